@@ -1,0 +1,108 @@
+"""Three ways to put pixels through a table, each the fastest for its kind of picture. They agree within one level.
+
+A grader takes a band of pixels with three or four channels. The 8-bit ones return four channels, the last of them
+padding, as whole words move much faster than triples. The deep one returns three channels of floats.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+
+from wordtone.looks.bands import in_bands
+from wordtone.looks.table import Floats, Table, locate, lookup, stretch
+
+Pixels = NDArray[Any]
+Grader = Callable[[Pixels], Pixels]
+GraderMaker = Callable[[Table], Grader]
+
+# From 1080p up, listing every colour soon pays for itself.
+_DENSE_FROM_PIXELS = 2_000_000
+
+
+def choose(pixels: Pixels) -> GraderMaker:
+    """The way to grade these pixels. Only their depth and number decide, so a picture always comes out the same."""
+    if pixels.dtype != np.uint8:
+        return deep
+    return dense if pixels.shape[0] * pixels.shape[1] >= _DENSE_FROM_PIXELS else sparse
+
+
+def sparse(table: Table) -> Grader:
+    """Interpolate for each 8-bit pixel, in Pillow. There is nothing to prepare."""
+    colour_filter = ImageFilter.Color3DLUT(len(table), np.ascontiguousarray(table.transpose(2, 1, 0, 3)))
+
+    def grade(band: Pixels) -> Pixels:
+        graded = Image.fromarray(band).filter(colour_filter)
+        words = graded.tobytes("raw", "RGBX" if graded.mode == "RGB" else "RGBA")
+        return np.frombuffer(words, np.uint8).reshape(*band.shape[:2], 4)
+
+    return grade
+
+
+def dense(table: Table) -> Grader:
+    """List the result for all 16.7 million 8-bit colours (64 MB), after which a pixel costs one read."""
+    words = _every_colour(table).view(np.uint32).ravel()
+
+    def grade(band: Pixels) -> Pixels:
+        height, width, channels = band.shape
+        # Read each pixel as a word whose top byte belongs to its alpha or its neighbour, and mask that byte off.
+        packed = np.ndarray(height * width, "<u4", band.tobytes() + b"\0", strides=channels).astype(np.intp)
+        packed &= 0xFFFFFF
+        return words.take(packed, mode="wrap").view(np.uint8).reshape(height, width, 4)
+
+    return grade
+
+
+def _every_colour(table: Table) -> NDArray[np.uint8]:
+    """The table at every 8-bit level, indexed [blue, green, red], with a fourth channel of padding."""
+    levels = np.linspace(0, 1, 256, dtype=np.float32)
+    # In 256ths of a level, with half a level added so that a shift rounds.
+    nodes = np.pad(table.transpose(2, 1, 0, 3) * (255 * 256) + 128, [(0, 0), (0, 0), (0, 0), (0, 1)])
+    nodes = stretch(nodes, levels, 2)
+    cell, fraction = locate(levels, len(table))
+    result = np.empty((256, 256, 256, 4), np.uint8)
+
+    def fill(greens: slice) -> None:
+        planes = stretch(nodes, levels[greens], 1)
+        for index in range(len(table) - 1):
+            blues = np.flatnonzero(cell == index)
+            rise = planes[index + 1] - planes[index]
+            value = (planes[index] + rise * fraction[blues[0]]).astype(np.uint16)
+            step = (rise * ((len(table) - 1) / 255)).astype(np.int32).astype(np.uint16)  # A fall wraps round.
+            for blue in blues:
+                result[blue, greens] = value >> 8
+                value += step
+
+    in_bands(256, 256 * 8, fill)
+    return result
+
+
+def deep(table: Table) -> Grader:
+    """Interpolate in floating point, for 16-bit and float pixels. What lies beyond 0..1 is carried over."""
+
+    def grade(band: Pixels) -> Floats:
+        colours: Floats = band[..., :3]
+        if band.dtype == np.uint16:
+            return lookup(table, colours * np.float32(1 / 65535))
+        return lookup(table, colours) + (colours - colours.clip(0, 1))
+
+    return grade
+
+
+def store(graded: Pixels, target: Pixels) -> None:
+    """Write a grader's result into the colour channels of `target`, a band of the same depth as its input."""
+    if target.dtype == np.uint16:
+        target[..., :3] = graded * 65535 + 0.5
+    elif target.dtype != np.uint8:
+        target[..., :3] = graded
+    elif target.shape[2] == 4:
+        target[...] = graded
+    else:
+        target[...] = np.frombuffer(as_image(graded).tobytes("raw", "RGB"), np.uint8).reshape(target.shape)
+
+
+def as_image(graded: Pixels) -> Image.Image:
+    """An 8-bit grader's result as a Pillow image, without a copy."""
+    return Image.frombuffer("RGBX", (graded.shape[1], graded.shape[0]), graded, "raw", "RGBX", 0, 1)

@@ -1,0 +1,130 @@
+"""A look that is already fitted, and so the same for every picture."""
+
+import os
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from threading import Lock
+from typing import Any, Self
+
+import numpy as np
+
+from wordtone.errors import LookError
+from wordtone.files import atomic
+from wordtone.looks import graders
+from wordtone.looks.bands import in_bands
+from wordtone.looks.cube import format_cube, parse_cube
+from wordtone.looks.gamut import bake
+from wordtone.looks.hald import from_hald, to_hald
+from wordtone.looks.layer import Layer
+from wordtone.looks.lookfile import format_look, parse_look
+from wordtone.looks.table import LARGEST_SIZE, STANDARD_SIZE, Table, identity, resample, scale
+from wordtone.looks.texture import Texture, check_range
+from wordtone.pictures import Picture, Source, as_picture, like_source, read, write
+
+TABLE_SUFFIXES = (".cube", ".png")
+
+
+def check_amounts(strength: float, texture: float | None) -> None:
+    """Refuse a strength or an amount of texture that is out of range."""
+    check_range("strength", strength, 0, 2)
+    if texture is not None:
+        check_range("texture", texture, 0, 1)
+
+
+def _make_grader(table: Table, maker: graders.GraderMaker, profile: bytes | None) -> graders.Grader:
+    if profile is not None:
+        table = bake(table, profile, LARGEST_SIZE if maker is graders.deep else max(len(table), STANDARD_SIZE))
+    return maker(table)
+
+
+class FixedLook:
+    """An sRGB colour table, a texture, and the text that they were made from."""
+
+    def __init__(self, table: Table, texture: Texture | None = None, text: str | None = None) -> None:
+        table = np.asarray(table, np.float32)
+        if table.ndim != 4 or len(table) < 2 or table.shape != (len(table),) * 3 + (3,):
+            raise LookError(f"a colour table has the shape (N, N, N, 3), not {table.shape}")
+        if not np.isfinite(table).all():
+            raise LookError("the colour table holds values that are not numbers")
+        if not isinstance(text, str | None):
+            raise LookError(f"a look's text is a string, not {type(text).__name__}")
+        self.table: Table = resample(table, min(len(table), LARGEST_SIZE)).clip(0, 1)
+        self.table.flags.writeable = False
+        self.texture = Texture() if texture is None else texture
+        self.text = text
+        self._grader = lru_cache(maxsize=3)(partial(_make_grader, self.table))
+        self._lock = Lock()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.text!r}: table of size {len(self.table)}, {self.texture}>"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Table, Texture, str | None]]:
+        """Copy a look, or send it to another process, without its caches."""
+        return type(self), (self.table, self.texture, self.text)
+
+    def scaled(self, strength: float = 1.0, texture: float | None = None) -> Self:
+        """This look at a `strength` from 0 (no change) to 2, with a share of its `texture` from 0 to 1 (all of it)."""
+        check_amounts(strength, texture)
+        amount = strength * (1 if texture is None else texture)
+        if strength == amount == 1:
+            return self
+        table = scale(self.table, strength) if strength else identity(len(self.table))
+        return type(self)(table, self.texture.scaled(amount), self.text)
+
+    def apply(self, image: Source, *, strength: float = 1.0, texture: float | None = None) -> Any:
+        """Give this look to a PIL image or an array, which comes back as the same type, or to a file's picture."""
+        look = self.scaled(strength, texture)
+        return like_source(look.render(as_picture(image)), image)
+
+    def render(self, picture: Picture, frame: int = 0) -> Picture:
+        """Give this look to a picture, in its own colour space and depth. A video's `frame` number moves the grain."""
+        if not self.texture and np.array_equal(self.table, identity(len(self.table))):
+            return picture
+        pixels = picture.pixels
+        with self._lock:
+            grade = self._grader(graders.choose(pixels), picture.profile)
+        layer = Layer(self.texture, pixels, grade, frame) if self.texture else None
+        result = np.empty(pixels.shape, pixels.dtype)
+
+        def render_band(rows: slice) -> None:
+            graded = grade(pixels[rows])
+            graders.store(layer.add(graded, rows) if layer else graded, result[rows])
+            result[rows, :, 3:] = pixels[rows, :, 3:]
+
+        in_bands(pixels.shape[0], pixels.shape[1], render_band)
+        return replace(picture, pixels=result)
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the whole look to a file for `load`. The usual suffix is `.look`."""
+        path = Path(path)
+        if path.suffix.lower() in TABLE_SUFFIXES:
+            raise LookError(f"cannot save a look as {path}: name it .look, or export its colours as a LUT")
+        with atomic(path, force=force) as temporary:
+            temporary.write_text(format_look(self.table, self.texture, self.text), encoding="ascii")
+
+    def export(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the colours, without the texture, as a LUT for an editor: a `.cube` or a Hald `.png`."""
+        path = Path(path)
+        if path.suffix.lower() == ".png":
+            write(to_hald(self.table), path, force=force)
+        elif path.suffix.lower() == ".cube":
+            with atomic(path, force=force) as temporary:
+                temporary.write_bytes(format_cube(self.table, self.text).encode("ascii"))
+        else:
+            raise LookError(f"cannot export a LUT as {path}: name it .cube, or .png for a Hald picture")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved look, a `.cube` or a Hald `.png`."""
+        path = Path(path)
+        try:
+            if path.suffix.lower() == ".png":
+                return cls(from_hald(read(path)))
+            if path.suffix.lower() == ".cube":
+                return cls(parse_cube(path.read_text(encoding="utf-8-sig", errors="replace")))
+            return cls(*parse_look(path.read_bytes()))
+        except OSError as error:
+            raise LookError(f"cannot read the look {path}: {error.strerror}") from error
+        except LookError as error:
+            raise LookError(f"cannot read the look {path}: {error}") from error

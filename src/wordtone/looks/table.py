@@ -1,0 +1,72 @@
+"""Colour tables: float32 arrays of shape (N, N, N, 3), indexed [red, green, blue], with values from 0 to 1."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Table = Floats
+
+STANDARD_SIZE = 33
+LARGEST_SIZE = 65
+
+
+def identity(size: int = STANDARD_SIZE) -> Table:
+    """The table that changes nothing. Its entries are the colours of the grid itself."""
+    steps = np.linspace(0, 1, size, dtype=np.float32)
+    return np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1)
+
+
+def locate(values: Floats, size: int) -> tuple[NDArray[np.int32], Floats]:
+    """The cell of a grid with `size` nodes that holds each value, and how far along that cell the value lies."""
+    position = np.fmin(np.fmax(values, 0), 1) * np.float32(size - 1)  # Unlike clip, these turn NaN into a number.
+    cell = np.minimum(np.floor(position), size - 2)
+    return cell.astype(np.int32), position - cell
+
+
+def stretch(nodes: Floats, positions: Floats, axis: int) -> Floats:
+    """Interpolate linearly along one axis, whose first node is at position 0 and whose last is at 1."""
+    cell, fraction = locate(positions, nodes.shape[axis])
+    low, result = nodes.take(cell, axis), nodes.take(cell + 1, axis)
+    result -= low
+    result *= fraction.reshape(-1, *[1] * (nodes.ndim - axis - 1))
+    result += low
+    return result
+
+
+def resample(table: Table, size: int) -> Table:
+    """The same table on a grid of another size."""
+    if size != len(table):
+        for axis in range(3):
+            table = stretch(table, np.linspace(0, 1, size, dtype=np.float32), axis)
+    return table
+
+
+def lookup(table: Table, colours: Floats) -> Floats:
+    """Map colours of shape (..., 3) by trilinear interpolation. A colour outside the grid counts as the nearest."""
+    size = len(table)
+    # One plane for each channel, so that NumPy's inner loops run over pixels and not over three channels.
+    planes = np.ascontiguousarray(table.reshape(-1, 3).T)
+    cell, fraction = locate(np.ascontiguousarray(colours.reshape(-1, 3).T, dtype=np.float32), size)
+    first = ((cell[0] * size + cell[1]) * size + cell[2]).astype(np.intp)
+
+    def blend(plane: Floats, axis: int) -> Floats:
+        if axis == 3:
+            return plane.take(first, mode="clip")
+        low, result = blend(plane, axis + 1), blend(plane[size ** (2 - axis) :], axis + 1)
+        result -= low
+        result *= fraction[axis]
+        result += low
+        return result
+
+    return np.stack([blend(plane, 0) for plane in planes], axis=-1).reshape(colours.shape)
+
+
+def scale(table: Table, strength: float) -> Table:
+    """Scale a table's move away from the identity. Past 1 it eases towards black and white, so that it does not clip."""
+    if strength == 1:
+        return table
+    extra = (table - identity(len(table))) * np.float32(strength - 1)
+    if strength > 1:
+        room = np.where(extra > 0, 1 - table, table) + 1e-9
+        extra = room * np.tanh(extra / room)
+    return table + extra
