@@ -1,0 +1,75 @@
+"""Which file formats there are, by name and by content."""
+
+from enum import StrEnum
+from pathlib import Path
+
+from wordtone.errors import PictureError
+from wordtone.files import StrPath
+
+
+class Format(StrEnum):
+    JPEG = "JPEG"
+    PNG = "PNG"
+    WEBP = "WebP"
+    TIFF = "TIFF"
+    HEIC = "HEIC"
+    AVIF = "AVIF"
+    GIF = "GIF"
+
+
+FORMATS = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), Format.JPEG),
+    **dict.fromkeys((".tif", ".tiff"), Format.TIFF),
+    **dict.fromkeys((".heic", ".heif", ".hif"), Format.HEIC),
+    ".png": Format.PNG,
+    ".webp": Format.WEBP,
+    ".avif": Format.AVIF,
+    ".gif": Format.GIF,
+}
+READABLE_SUFFIXES = frozenset(FORMATS)
+WRITABLE_SUFFIXES = READABLE_SUFFIXES - {".gif"}
+
+RAW_ADVICE = "camera RAW files are not supported: develop it and export a TIFF or JPEG"
+_RAW_SUFFIXES = frozenset(
+    {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq", ".kdc", ".mef", ".mos"}
+    | {".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
+)
+_OTHER_SUFFIXES = frozenset({".apng", ".bmp", ".exr", ".hdr", ".jp2", ".jxl", ".mpo", ".psd"})
+
+
+def is_picture_name(path: StrPath) -> bool:
+    """Whether the name is that of a still picture.
+
+    Camera RAW and a few other formats count although `read` refuses them, so that a folder's are not lost in silence.
+    """
+    return Path(path).suffix.lower() in READABLE_SUFFIXES | _RAW_SUFFIXES | _OTHER_SUFFIXES
+
+
+def identify(path: Path) -> Format:
+    """The format of a file by its first bytes, whatever it is called."""
+    with path.open("rb") as file:
+        head = file.read(256)
+    brands = head[8 : int.from_bytes(head[:4])] if head[4:8] == b"ftyp" else b""
+    if not head:
+        raise PictureError("the file is empty")
+    if path.suffix.lower() in _RAW_SUFFIXES or head[8:11] == b"CR\x02" or brands.startswith(b"crx "):
+        raise PictureError(RAW_ADVICE)
+    if path.suffix.lower() == ".mpo":
+        raise PictureError("stereo MPO files are not supported: export each view as a JPEG")
+    if any(brand in brands for brand in (b"avis", b"msf1")):
+        raise PictureError("animated AVIF and HEIF sequences are not supported: export one frame, or a video")
+    if head.startswith(b"\xff\xd8\xff"):
+        return Format.JPEG
+    if head.startswith(b"\x89PNG\r\n\x1a\n"):
+        return Format.PNG
+    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
+        return Format.WEBP
+    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        return Format.TIFF
+    if head.startswith((b"GIF87a", b"GIF89a")):
+        return Format.GIF
+    if b"avif" in brands:
+        return Format.AVIF
+    if any(brand in brands for brand in (b"heic", b"heix", b"mif1")):
+        return Format.HEIC
+    raise PictureError("it is not a JPEG, PNG, WebP, TIFF, HEIC, AVIF or GIF picture")

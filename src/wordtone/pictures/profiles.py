@@ -1,0 +1,93 @@
+"""Colours between a picture's own space and extended sRGB, with no clipping either way."""
+
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordtone.errors import PictureError
+from wordtone.pictures import icc
+from wordtone.pictures.icc import RAMP, Floats
+
+Colours = NDArray[np.floating[Any]]
+
+_SRGB_TO_XYZ = np.array([[0.43607, 0.38515, 0.14307], [0.22249, 0.71687, 0.06061], [0.01392, 0.09708, 0.71410]])
+
+# Each curve goes on in a straight line past white, to this value.
+_FAR = 1000.0
+_CODES = np.append(RAMP, _FAR)
+
+
+class _Space(NamedTuple):
+    to_linear_srgb: Floats
+    curves: Floats  # strictly rising, at _CODES
+
+
+def to_srgb(colours: Colours, profile: bytes | None) -> Colours:
+    """Colours (... x 3) of `profile` as sRGB of the same type. Those outside its gamut fall below 0 or above 1."""
+    if profile is None:
+        return colours
+    space = _space(profile)
+    linear = np.stack([_mirrored(colours[..., i], _CODES, space.curves[i]) for i in range(3)], axis=-1)
+    return encode_srgb(transform(linear, space.to_linear_srgb)).astype(colours.dtype)
+
+
+def from_srgb(colours: Colours, profile: bytes | None) -> Colours:
+    """The inverse of `to_srgb`."""
+    if profile is None:
+        return colours
+    space = _space(profile)
+    linear = transform(decode_srgb(colours.astype(np.float64)), np.linalg.inv(space.to_linear_srgb))
+    own = np.stack([_mirrored(linear[..., i], space.curves[i], _CODES) for i in range(3)], axis=-1)
+    return own.astype(colours.dtype)
+
+
+def encode_srgb(linear: Colours) -> Colours:
+    """The sRGB curve, mirrored below zero."""
+    size = np.abs(linear)
+    return np.where(size <= 0.0031308, 12.92 * linear, np.copysign(1.055 * size ** (1 / 2.4) - 0.055, linear))
+
+
+def decode_srgb(colours: Colours) -> Colours:
+    """The inverse of `encode_srgb`."""
+    size = np.abs(colours)
+    return np.where(size <= 0.0031308 * 12.92, colours / 12.92, np.copysign(((size + 0.055) / 1.055) ** 2.4, colours))
+
+
+def transform(colours: Colours, matrix: Floats) -> Colours:
+    """Apply a 3 x 3 matrix to each colour."""
+    return (colours.reshape(-1, 3) @ matrix.T.astype(colours.dtype)).reshape(colours.shape)
+
+
+def is_srgb(profile: bytes) -> bool:
+    """Whether a matrix profile is one of the many that describe sRGB, up to their rounding."""
+    space = _space(profile)
+    same_primaries = np.allclose(space.to_linear_srgb, np.eye(3), atol=0.002)
+    return same_primaries and np.allclose(encode_srgb(space.curves[:, :-1]), RAMP, atol=0.5 / 255)
+
+
+@cache
+def display_p3() -> bytes:
+    """The Display P3 profile that libvips ships."""
+    import pyvips
+
+    return bytes(pyvips.Image.profile_load("p3"))
+
+
+def _mirrored(values: Colours, inputs: Floats, outputs: Floats) -> Floats:
+    result: Floats = np.copysign(np.interp(np.abs(values), inputs, outputs), values)
+    return result
+
+
+@lru_cache(maxsize=16)
+def _space(profile: bytes) -> _Space:
+    parsed = icc.parse(profile)
+    if parsed is None:
+        raise PictureError("expected a matrix RGB colour profile, as `read` and `as_picture` give")
+    matrix = np.linalg.solve(_SRGB_TO_XYZ, parsed.to_xyz)
+    matrix /= matrix.sum(axis=1, keepdims=True)  # white stays white
+    curves = np.maximum.accumulate(parsed.curves, axis=1) + 1e-7 * RAMP  # flat stretches would have no inverse
+    curves = (curves - curves[:, :1]) / (curves[:, -1:] - curves[:, :1])
+    slopes = (1 - curves[:, -65]) / (1 - RAMP[-65])
+    return _Space(matrix, np.column_stack([curves, 1 + slopes * (_FAR - 1)]))

@@ -1,0 +1,85 @@
+"""From a file to a `Picture`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from wordtone.errors import PictureError
+from wordtone.files import StrPath
+from wordtone.pictures import cicp, vips
+from wordtone.pictures.decoding import Stored, load, open_stored
+from wordtone.pictures.formats import Format, identify
+from wordtone.pictures.orientation import upright
+from wordtone.pictures.picture import Picture, in_unit_range
+from wordtone.pictures.previews import fitted_size
+from wordtone.pictures.profiles import is_srgb
+from wordtone.pictures.rgb import to_rgb
+from wordtone.pictures.vips import VipsImage
+
+
+def read(path: StrPath, *, max_size: int | None = None) -> Picture:
+    """Read a still picture as a viewer shows it. `max_size` shrinks the longer side to that many pixels."""
+    if max_size is not None and max_size < 1:
+        raise PictureError(f"the maximum size must be at least 1 pixel, got {max_size}")
+    try:
+        return _read(Path(path), max_size)
+    except PictureError as error:
+        raise PictureError(f"cannot read {path}: {error}") from error
+    except OSError as error:
+        raise PictureError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def develop(stored: Stored, size: tuple[int, int] | None = None) -> Picture:
+    """Decode stored pixels into upright RGB, resized to `size` before they are turned."""
+    with vips.released(stored.image) as image:
+        if image.format == "ushort" and stored.bits < 16:
+            image = image | (image >> stored.bits)  # so that white, and opaque, reach 65535
+        image, profile = to_rgb(image, stored.profile)
+        if size not in (None, (image.width, image.height)) or stored.premultiplied:
+            image = _resample(image, size or (image.width, image.height), stored.premultiplied)
+        pixels = vips.render(image)
+    if pixels.dtype == np.float32:
+        pixels = in_unit_range(pixels)
+    metadata = stored.metadata
+    if stored.cicp and (stored.cicp.is_hdr or not stored.profile):
+        pixels, profile = cicp.to_display(pixels, stored.cicp)
+    elif profile and is_srgb(profile):
+        metadata, profile = replace(metadata, srgb_profile=profile), None
+    return Picture(upright(pixels, stored.orientation), profile, metadata)
+
+
+def _read(path: Path, max_size: int | None) -> Picture:
+    import pyvips
+
+    kind = identify(path)
+    try:
+        stored = open_stored(path, kind)
+        width, height = stored.image.width, stored.image.height
+        if max_size is None or max(width, height) <= max_size:
+            return develop(stored)
+        size = fitted_size(width, height, max_size)
+        # A JPEG decodes faster at a fraction of its size. A factor of two is left for the better filter.
+        if kind is Format.JPEG and (
+            shrink := next((n for n in (8, 4, 2) if min(width // size[0], height // size[1]) >= 2 * n), 0)
+        ):
+            stored = replace(stored, image=load(path, kind, shrink=shrink))
+        return develop(replace(stored, metadata=replace(stored.metadata, subsampled=False)), size)
+    except PictureError:
+        raise
+    except (pyvips.Error, ValueError, EOFError, SyntaxError, RuntimeError) as error:  # the rest are pillow-heif's
+        raise PictureError(f"it is truncated, damaged or an unsupported kind of {kind}") from error
+
+
+def _resample(image: VipsImage, size: tuple[int, int], premultiplied: bool) -> VipsImage:
+    """Resize with colours weighted by their opacity, and give straight alpha."""
+    band_format, has_alpha = image.format, image.bands == 4
+    white = vips.white_level(image)
+    if has_alpha and not premultiplied:
+        image = image.premultiply(max_alpha=white)
+    image = image.resize(size[0] / image.width, vscale=size[1] / image.height)
+    if has_alpha:
+        image = image.unpremultiply(max_alpha=white)
+    if band_format == "float":
+        return image.clamp(min=0, max=1)
+    return image.rint().cast(band_format) if has_alpha else image

@@ -1,0 +1,88 @@
+"""TIFF tags, through Pillow's directory class. libvips neither reads nor writes the EXIF in a TIFF."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from PIL.ExifTags import Base as Tag
+
+from wordtone.errors import PictureError
+from wordtone.pictures import exif, iptc
+from wordtone.pictures.formats import RAW_ADVICE
+from wordtone.pictures.metadata import Metadata
+from wordtone.pictures.picture import Pixels
+
+if TYPE_CHECKING:
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+_REDUCED, _MASK = 1, 4  # bits of NewSubfileType
+_SENSOR_DATA = (32803, 34892)  # values of PhotometricInterpretation
+_BYTE, _LONG, _UNDEFINED = 1, 4, 7
+_STRIP_BYTES = 1 << 20
+
+
+def read_metadata(path: Path) -> Metadata:
+    """The metadata of a TIFF. Raises if its first picture is not all there is: camera RAW, or several pages."""
+    with path.open("rb") as file:
+        first, *others = _directories(file)
+        if (
+            Tag.DNGVersion in first
+            or first.get(Tag.PhotometricInterpretation) in _SENSOR_DATA
+            or (first.get(Tag.NewSubfileType, 0) & _REDUCED and Tag.SubIFDs in first)
+        ):
+            raise PictureError(RAW_ADVICE)
+        pages = 1 + sum(not other.get(Tag.NewSubfileType, 0) & (_REDUCED | _MASK) for other in others)
+        if pages > 1:
+            raise PictureError(f"it is a TIFF of {pages} pages: export them one to a file")
+        blocks = dict(first._tagdata)  # untouched bytes: Photoshop declares its IPTC block as 32-bit numbers
+        return Metadata(
+            exif=exif.from_tiff(file),
+            xmp=blocks.get(Tag.XMLPacket),
+            iptc=blocks.get(Tag.IPTCNAA) or iptc.from_photoshop(blocks.get(Tag.ImageResources, b"")),
+        )
+
+
+def _directories(file: BinaryIO) -> list["ImageFileDirectory_v2"]:
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+    header = file.read(16)
+    header = header if b"+" in header[2:4] else header[:8]
+    found: dict[int, ImageFileDirectory_v2] = {}
+    offset = ImageFileDirectory_v2(header).next
+    while offset and offset not in found:
+        found[offset] = directory = ImageFileDirectory_v2(header)
+        file.seek(offset)
+        directory.load(file)
+        offset = directory.next
+    return list(found.values())
+
+
+def save(pixels: Pixels, profile: bytes | None, metadata: Metadata, path: Path) -> None:
+    """Write 8- or 16-bit pixels uncompressed, which every editor reads."""
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+    height, width, channels = pixels.shape
+    rows = max(1, _STRIP_BYTES // pixels[0].nbytes)
+    strips = range(0, pixels.nbytes, rows * pixels[0].nbytes)
+    directory = ImageFileDirectory_v2()
+    directory.update({Tag.XResolution: 72, Tag.YResolution: 72, Tag.ResolutionUnit: 2})
+    directory.update(exif.tags(metadata.exif))
+    directory.tagtype.update({Tag.StripOffsets: _LONG, Tag.XMLPacket: _BYTE, Tag.IPTCNAA: _UNDEFINED})
+    layout = {
+        Tag.ImageWidth: width,
+        Tag.ImageLength: height,
+        Tag.BitsPerSample: (8 * pixels.itemsize,) * channels,
+        Tag.Compression: 1,
+        Tag.PhotometricInterpretation: 2,
+        Tag.SamplesPerPixel: channels,
+        Tag.ExtraSamples: 2 if channels == 4 else None,
+        Tag.RowsPerStrip: rows,
+        Tag.StripOffsets: tuple(strips),  # Pillow adds the size of the directory
+        Tag.StripByteCounts: tuple(min(strips.step, pixels.nbytes - start) for start in strips),
+        Tag.InterColorProfile: profile,
+        Tag.XMLPacket: metadata.xmp,
+        Tag.IPTCNAA: metadata.iptc,
+    }
+    directory.update({tag: value for tag, value in layout.items() if value})
+    with path.open("wb") as file:
+        directory.save(file)
+        file.write(pixels.astype(pixels.dtype.newbyteorder("<"), copy=False).data)

@@ -1,0 +1,48 @@
+"""The bridge between NumPy and libvips, which is loaded on first use. libvips works without the GIL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from wordtone.pictures import picture
+from wordtone.pictures.picture import Pixels
+
+VipsImage: TypeAlias = Any  # pyvips makes its methods at run time
+
+_BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float"}
+_DTYPES = {band_format: dtype for dtype, band_format in _BAND_FORMATS.items()}
+
+
+@contextmanager
+def released(image: VipsImage) -> Iterator[VipsImage]:
+    """Afterwards, drop all that was made from `image` out of libvips' cache, which would hold its memory and file."""
+    try:
+        yield image
+    finally:
+        image.invalidate()
+
+
+def wrap(pixels: Pixels) -> VipsImage:
+    """An image that shares the memory of a contiguous H x W x C array."""
+    import pyvips
+
+    height, width, bands = pixels.shape
+    image = pyvips.Image.new_from_memory(pixels.data, width, height, bands, _BAND_FORMATS[pixels.dtype.name])
+    shallow, deep = ("b-w", "grey16") if bands < 3 else ("srgb", "rgb16")
+    return image.copy(interpretation=deep if pixels.dtype == np.uint16 else shallow)
+
+
+def render(image: VipsImage) -> Pixels:
+    """Compute an image straight into a new H x W x C array."""
+    pixels = np.frombuffer(image.write_to_memory(), _DTYPES[image.format])
+    return pixels.reshape(image.height, image.width, image.bands)
+
+
+def field(image: VipsImage, name: str, default: Any = None) -> Any:
+    return image.get(name) if image.get_typeof(name) else default
+
+
+def white_level(image: VipsImage) -> int:
+    return picture.white_level(_DTYPES[image.format])

@@ -1,0 +1,93 @@
+"""From a `Picture` to a file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wordtone.errors import PictureError
+from wordtone.files import StrPath, atomic
+from wordtone.pictures import iptc, tiff, vips
+from wordtone.pictures.formats import FORMATS, WRITABLE_SUFFIXES, Format
+from wordtone.pictures.metadata import Metadata
+from wordtone.pictures.picture import Picture, Pixels, as_depth
+
+_LONGEST_SIDE = {Format.JPEG: 65500, Format.WEBP: 16383, Format.AVIF: 16384, Format.HEIC: 16384}
+_FULL_COLOUR_QUALITY = 95
+
+
+def check_writable(path: StrPath, quality: int = 92) -> Format:
+    """The format that `write` would use. Raises if the name or the quality will not do."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in WRITABLE_SUFFIXES:
+        raise PictureError(f"cannot write {path}: the name must end in .jpg, .png, .webp, .tif, .heic or .avif")
+    if not 1 <= quality <= 100:
+        raise PictureError(f"quality must be from 1 to 100, got {quality}")
+    return FORMATS[suffix]
+
+
+def write(picture: Picture, path: StrPath, *, quality: int = 92, keep_gps: bool = False, force: bool = False) -> None:
+    """Write a picture atomically, in the format that the name gives, with its profile and metadata."""
+    import pyvips
+
+    kind = check_writable(path, quality)
+    if kind in _LONGEST_SIDE and max(picture.size) > _LONGEST_SIDE[kind]:
+        raise PictureError(
+            f"cannot write {path}: {kind} holds at most {_LONGEST_SIDE[kind]} pixels a side, "
+            f"and the picture has {max(picture.size)}"
+        )
+    deep = picture.pixels.dtype != np.uint8 and kind not in (Format.JPEG, Format.WEBP)
+    pixels = as_depth(picture.pixels, np.uint16 if deep else np.uint8)
+    metadata = picture.metadata.for_output(keep_gps=keep_gps, holds_iptc=kind in (Format.JPEG, Format.TIFF))
+    profile = picture.profile or metadata.srgb_profile
+    with atomic(path, force=force) as temporary:
+        try:
+            if kind is Format.TIFF:
+                tiff.save(pixels, profile, metadata, temporary)
+            elif kind is Format.HEIC:
+                _save_heic(pixels, profile, metadata, temporary, quality)
+            else:
+                _save_with_vips(pixels, profile, metadata, temporary, kind, quality)
+        except (pyvips.Error, ValueError, RuntimeError) as error:
+            cause = str(error).strip().splitlines()[-1].strip()
+            raise PictureError(f"cannot write {path}: {cause}") from error
+
+
+def _save_heic(pixels: Pixels, profile: bytes | None, metadata: Metadata, path: Path, quality: int) -> None:
+    import pillow_heif
+
+    height, width, channels = pixels.shape
+    mode = "RGBA"[:channels] + (";16" if pixels.dtype == np.uint16 else "")
+    blocks = {"icc_profile": profile, "exif": metadata.exif, "xmp": metadata.xmp}
+    given = {name: block for name, block in blocks.items() if block}
+    pillow_heif.encode(mode, (width, height), pixels.tobytes(), path, quality=quality, **given)
+
+
+def _save_with_vips(
+    pixels: Pixels, profile: bytes | None, metadata: Metadata, path: Path, kind: Format, quality: int
+) -> None:
+    import pyvips
+
+    subsample = "on" if metadata.subsampled and quality < _FULL_COLOUR_QUALITY else "off"
+    savers: dict[Format, tuple[str, dict[str, Any]]] = {
+        Format.JPEG: ("jpegsave_target", {"Q": quality, "subsample_mode": subsample, "background": [255] * 3}),
+        Format.PNG: ("pngsave_target", {"compression": 3, "filter": "up"}),
+        Format.WEBP: ("webpsave_target", {"Q": quality, "lossless": quality == 100, "effort": 2}),
+        Format.AVIF: (
+            "heifsave_target",
+            {"Q": quality, "compression": "av1", "effort": 1, "bitdepth": 8 if pixels.dtype == np.uint8 else 10},
+        ),
+    }
+    blocks = {
+        "icc-profile-data": profile,
+        "exif-data": metadata.exif,
+        "xmp-data": metadata.xmp,
+        "iptc-data": metadata.iptc and iptc.to_photoshop(metadata.iptc),
+    }
+    with vips.released(vips.wrap(pixels)) as shared:
+        image = shared.copy(xres=72 / 25.4, yres=72 / 25.4)
+        for name, block in blocks.items():
+            if block:
+                image.set_type(pyvips.GValue.blob_type, name, block)
+        saver, options = savers[kind]
+        getattr(image, saver)(pyvips.Target.new_to_file(str(path)), **options)
