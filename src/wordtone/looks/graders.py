@@ -5,7 +5,6 @@ padding, as whole words move much faster than triples. The deep one returns thre
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +12,8 @@ from PIL import Image, ImageFilter
 
 from wordtone.looks.bands import in_bands
 from wordtone.looks.table import Floats, Table, locate, lookup, stretch
+from wordtone.pictures import Pixels, as_depth
 
-Pixels = NDArray[Any]
 Grader = Callable[[Pixels], Pixels]
 GraderMaker = Callable[[Table], Grader]
 
@@ -80,23 +79,18 @@ def _every_colour(table: Table) -> NDArray[np.uint8]:
 
 
 def deep(table: Table) -> Grader:
-    """Interpolate in floating point, for 16-bit and float pixels. What lies beyond 0..1 is carried over."""
+    """Interpolate in floating point, for 16-bit and float pixels."""
 
     def grade(band: Pixels) -> Floats:
-        colours: Floats = band[..., :3]
-        if band.dtype == np.uint16:
-            return lookup(table, colours * np.float32(1 / 65535))
-        return lookup(table, colours) + (colours - colours.clip(0, 1))
+        return lookup(table, as_depth(band, np.float32)[..., :3])
 
     return grade
 
 
 def store(graded: Pixels, target: Pixels) -> None:
     """Write a grader's result into the colour channels of `target`, a band of the same depth as its input."""
-    if target.dtype == np.uint16:
-        target[..., :3] = graded * 65535 + 0.5
-    elif target.dtype != np.uint8:
-        target[..., :3] = graded
+    if target.dtype != np.uint8:
+        target[..., :3] = as_depth(graded.clip(0, 1), target.dtype)
     elif target.shape[2] == 4:
         target[...] = graded
     else:

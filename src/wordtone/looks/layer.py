@@ -3,10 +3,11 @@
 import numpy as np
 
 from wordtone.looks.clarity import SAMPLE_SIDE, clarity_maps
-from wordtone.looks.graders import Grader, Pixels, as_image
+from wordtone.looks.graders import Grader, as_image
 from wordtone.looks.grain import grain_band, grain_tile
 from wordtone.looks.table import Floats, stretch
 from wordtone.looks.texture import Texture
+from wordtone.pictures import Pixels
 
 _GRAIN_DEVIATION = 0.04
 # The layer counts in 1024ths of the range and fits a signed byte, so a channel moves at most half way to its limit.
@@ -18,7 +19,7 @@ def _lightness(graded: Pixels) -> Floats:
     if graded.dtype == np.uint8:
         return np.asarray(as_image(graded).convert("L")) * np.float32(1 / 255)
     lightness: Floats = graded[..., 0] * 0.299 + graded[..., 1] * 0.587 + graded[..., 2] * 0.114
-    return np.fmin(np.fmax(lightness, 0), 1)
+    return lightness
 
 
 def _spread(count: int, nodes: int) -> Floats:
@@ -57,8 +58,7 @@ class Layer:
             move += grain_band(self._tile, rows, graded.shape[1], self._frame) * self._grain
         move = move.clip(-_LIMIT, _LIMIT)
         if graded.dtype != np.uint8:
-            inside = graded.clip(0, 1)
-            textured: Floats = graded + inside * (1 - inside) * (move * (4 / _UNITS))[..., None]
+            textured: Floats = graded + graded * (1 - graded) * (move * (4 / _UNITS))[..., None]
             return textured
         # The same in 16-bit integers. Multiplying by 0x01010101 copies a pixel's move to all four channels.
         moves = np.rint(move).astype(np.int8).view(np.uint8).astype(np.uint32) * np.uint32(0x01010101)

@@ -1,6 +1,5 @@
 """A look that is already fitted, and so the same for every picture."""
 
-import os
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from wordtone.errors import LookError
-from wordtone.files import atomic
+from wordtone.files import StrPath, atomic
 from wordtone.looks import graders
 from wordtone.looks.bands import in_bands
 from wordtone.looks.cube import format_cube, parse_cube
@@ -95,7 +94,7 @@ class FixedLook:
         in_bands(pixels.shape[0], pixels.shape[1], render_band)
         return replace(picture, pixels=result)
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
+    def save(self, path: StrPath, force: bool = False) -> None:
         """Write the whole look to a file for `load`. The usual suffix is `.look`."""
         path = Path(path)
         if path.suffix.lower() in TABLE_SUFFIXES:
@@ -103,7 +102,7 @@ class FixedLook:
         with atomic(path, force=force) as temporary:
             temporary.write_text(format_look(self.table, self.texture, self.text), encoding="ascii")
 
-    def export(self, path: str | os.PathLike[str], force: bool = False) -> None:
+    def export(self, path: StrPath, force: bool = False) -> None:
         """Write the colours, without the texture, as a LUT for an editor: a `.cube` or a Hald `.png`."""
         path = Path(path)
         if path.suffix.lower() == ".png":
@@ -115,7 +114,7 @@ class FixedLook:
             raise LookError(f"cannot export a LUT as {path}: name it .cube, or .png for a Hald picture")
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: StrPath) -> Self:
         """Read a saved look, a `.cube` or a Hald `.png`."""
         path = Path(path)
         try:

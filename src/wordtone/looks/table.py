@@ -1,5 +1,7 @@
 """Colour tables: float32 arrays of shape (N, N, N, 3), indexed [red, green, blue], with values from 0 to 1."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,7 +20,7 @@ def identity(size: int = STANDARD_SIZE) -> Table:
 
 def locate(values: Floats, size: int) -> tuple[NDArray[np.int32], Floats]:
     """The cell of a grid with `size` nodes that holds each value, and how far along that cell the value lies."""
-    position = np.fmin(np.fmax(values, 0), 1) * np.float32(size - 1)  # Unlike clip, these turn NaN into a number.
+    position = values.clip(0, 1) * np.float32(size - 1)
     cell = np.minimum(np.floor(position), size - 2)
     return cell.astype(np.int32), position - cell
 
@@ -41,7 +43,7 @@ def resample(table: Table, size: int) -> Table:
     return table
 
 
-def lookup(table: Table, colours: Floats) -> Floats:
+def lookup(table: Table, colours: NDArray[np.floating[Any]]) -> Floats:
     """Map colours of shape (..., 3) by trilinear interpolation. A colour outside the grid counts as the nearest."""
     size = len(table)
     # One plane for each channel, so that NumPy's inner loops run over pixels and not over three channels.
@@ -62,7 +64,7 @@ def lookup(table: Table, colours: Floats) -> Floats:
 
 
 def scale(table: Table, strength: float) -> Table:
-    """Scale a table's move away from the identity. Past 1 it eases towards black and white, so that it does not clip."""
+    """Scale a table's move away from the identity. Past 1 it eases off near black and white, so as not to clip."""
     if strength == 1:
         return table
     extra = (table - identity(len(table))) * np.float32(strength - 1)

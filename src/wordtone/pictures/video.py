@@ -1,0 +1,86 @@
+"""Video in and out, a frame at a time. PyAV is imported only when a clip is opened."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wordtone.errors import MissingExtraError, PictureError
+from wordtone.files import StrPath, atomic
+from wordtone.pictures.orientation import upright
+from wordtone.pictures.picture import Picture
+
+if TYPE_CHECKING:
+    from wordtone.pictures.video_reading import Clip
+
+WRITABLE_VIDEO_SUFFIXES = frozenset({".m4v", ".mkv", ".mov", ".mp4", ".webm"})
+_OTHER_SUFFIXES = frozenset({".3gp", ".avi", ".flv", ".m2ts", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".wmv"})
+_EXIF_ORIENTATIONS = {90: 8, 180: 3, 270: 6}  # by degrees anticlockwise
+
+
+def is_video_name(path: StrPath) -> bool:
+    """Whether the name is that of a video."""
+    return Path(path).suffix.lower() in WRITABLE_VIDEO_SUFFIXES | _OTHER_SUFFIXES
+
+
+def check_video_writable(path: StrPath) -> None:
+    """Raise if a video cannot have this name."""
+    if Path(path).suffix.lower() not in WRITABLE_VIDEO_SUFFIXES:
+        raise PictureError(f"cannot write {path}: a video's name must end in .mp4, .mov, .m4v, .mkv or .webm")
+
+
+def sample_frames(path: StrPath, count: int, *, max_size: int | None = 512) -> list[Picture]:
+    """Up to `count` upright sRGB frames from across the whole clip, shrunk to `max_size`."""
+    with _opened(path, max_size) as clip:
+        orientation = _EXIF_ORIENTATIONS.get(clip.first.rotation % 360, 1)
+        return [Picture(upright(np.array(clip.to_rgb(frame)), orientation)) for frame in clip.spread(count)]
+
+
+def map_frames(
+    source: StrPath,
+    target: StrPath,
+    render: Callable[[Picture, int], Picture],
+    *,
+    force: bool = False,
+    keep_gps: bool = False,
+    max_size: int | None = None,
+    progress: bool = False,
+) -> None:
+    """Write a clip with each frame replaced by `render(frame, number)`, keeping its sound, timing, rotation and depth.
+
+    `render` gets sRGB frames as they are stored, before any rotation. `progress` shows a bar on stderr.
+    """
+    from tqdm import tqdm
+
+    check_video_writable(target)
+    with _opened(source, max_size) as clip, atomic(target, force=force) as temporary:
+        from wordtone.pictures.video_writing import writing
+
+        with (
+            writing(clip, temporary, target, keep_gps) as writer,
+            tqdm(
+                clip.frames(others=writer.carry),
+                desc=Path(source).name,
+                total=clip.length,
+                unit="frame",
+                leave=False,
+                disable=not progress,
+            ) as frames,
+        ):
+            for number, frame in enumerate(frames):
+                writer.encode(render(Picture(clip.to_rgb(frame)), number).pixels, frame)
+
+
+@contextmanager
+def _opened(path: StrPath, max_size: int | None) -> Iterator["Clip"]:
+    if max_size is not None and max_size < 2:
+        raise PictureError(f"the maximum size of a video must be at least 2 pixels, got {max_size}")
+    if find_spec("av") is None:
+        raise MissingExtraError("Video", "video")
+    from wordtone.pictures.video_reading import reading
+
+    with reading(path, max_size) as clip:
+        yield clip

@@ -1,0 +1,94 @@
+"""Running many jobs at once, in bounded memory, so that one bad file does not stop the rest."""
+
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+from wordtone.errors import PictureError, WordtoneError
+from wordtone.looks.bands import THREADS
+from wordtone.pictures.decoding import load
+from wordtone.pictures.formats import Format, identify
+from wordtone.pictures.video import is_video_name
+from wordtone.restyling.planning import Job, plan
+
+__all__ = ["Failure", "Job", "plan", "run"]
+
+_PIXELS_AT_ONCE = 150_000_000
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A job that failed, and one line that names its file and the cause."""
+
+    job: Job
+    message: str
+
+
+def run(
+    jobs: Sequence[Job], work: Callable[[Job], None], *, threads: int = THREADS, progress: bool = True
+) -> list[Failure]:
+    """Call `work` on each job, and return the failures, each of which is also printed on stderr as it happens.
+
+    Pictures run in threads, as many at once as their size allows. Videos use every core anyway, so they follow one
+    by one in the calling thread. On Ctrl-C the pictures in hand are finished, and no more are started.
+    """
+    from tqdm import tqdm
+
+    failures: list[Failure] = []
+    pictures = [job for job in jobs if not is_video_name(job.source)]
+    videos = [job for job in jobs if is_video_name(job.source)]
+
+    with tqdm(total=len(jobs), unit="file", disable=not progress or len(jobs) < 2) as bar:
+
+        def attempt(job: Job) -> None:
+            try:
+                work(job)
+            except (WordtoneError, OSError, MemoryError) as error:
+                failure = Failure(job, _describe(job, error))
+                failures.append(failure)
+                bar.write(f"wordtone: {failure.message}", file=sys.stderr)
+            with bar.get_lock():
+                bar.update()
+
+        if len(pictures) > 1:
+            _in_threads(pictures, attempt, threads)
+        for job in videos if len(pictures) > 1 else jobs:
+            attempt(job)
+    return failures
+
+
+def _in_threads(jobs: list[Job], attempt: Callable[[Job], None], threads: int) -> None:
+    running: dict[Future[None], int] = {}
+
+    def finish_one() -> None:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            del running[future]
+            future.result()
+
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            pixels = _count_pixels(job.source)
+            while running and (len(running) >= threads or sum(running.values()) + pixels > _PIXELS_AT_ONCE):
+                finish_one()
+            running[pool.submit(attempt, job)] = pixels
+        while running:
+            finish_one()
+
+
+def _count_pixels(path: Path) -> int:
+    """From the header alone. A file without one counts for nothing, as reading it fails at once."""
+    import pyvips
+
+    try:
+        kind = identify(path)
+        image = load(path, Format.AVIF if kind is Format.HEIC else kind)  # One loader reads the headers of both.
+    except (PictureError, OSError, pyvips.Error):
+        return 0
+    return int(image.width * image.height)
+
+
+def _describe(job: Job, error: Exception) -> str:
+    cause = "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+    return cause if str(job.source) in cause else f"{job.source}: {cause}"
