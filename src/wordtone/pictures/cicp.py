@@ -57,21 +57,23 @@ def to_display(pixels: Pixels, cicp: Cicp) -> tuple[Pixels, bytes | None]:
 
 def _to_xyz(primaries: int) -> Floats:
     points = np.array([(x / y, 1, (1 - x - y) / y) for x, y in (*_PRIMARIES[primaries], _D65)]).T
-    return points[:, :3] * np.linalg.solve(points[:, :3], points[:, 3])
+    matrix: Floats = points[:, :3] * np.linalg.solve(points[:, :3], points[:, 3])
+    return matrix
 
 
 def _light(signal: Colours, transfer: int, luminance: Floats) -> Colours:
     """Display light, with reference white at 1. The HDR curves are those of ITU-R BT.2100."""
-    light: Colours
     if transfer == _PQ:
         root = signal ** (1 / 78.84375)
-        light = ((root - 0.8359375).clip(0, None) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
-        return light * (10_000 / _REFERENCE_WHITE)
-    if transfer == _HLG:
+        light: Colours = ((root - 0.8359375).clip(0, None) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
+        light *= 10_000 / _REFERENCE_WHITE
+    elif transfer == _HLG:
         scene = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
         light = scene * (scene @ luminance.astype(scene.dtype))[:, None] ** 0.2
-        return light * (_HLG_PEAK / _REFERENCE_WHITE)
-    return signal if transfer == _LINEAR else decode_srgb(signal)
+        light *= _HLG_PEAK / _REFERENCE_WHITE
+    else:
+        light = signal if transfer == _LINEAR else decode_srgb(signal)
+    return light
 
 
 def _tone_map(light: Colours) -> Colours:

@@ -1,5 +1,6 @@
 """Opening each format. Headers are read and checked here; pixels are decoded only when they are asked for."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordtone.errors import PictureError
-from wordtone.pictures import iptc, tiff, vips
+from wordtone.pictures import iptc, png, tiff, vips
 from wordtone.pictures.cicp import Cicp
 from wordtone.pictures.formats import Format
 from wordtone.pictures.metadata import Metadata
@@ -27,6 +28,8 @@ class Stored:
     bits: int = 16
     """How many of the top bits of 16-bit samples are in use."""
     premultiplied: bool = False
+    opaque: bool = False
+    """Whether to pass over a channel that would otherwise be taken for alpha."""
 
 
 def load(path: Path, kind: Format, **options: Any) -> VipsImage:
@@ -34,7 +37,7 @@ def load(path: Path, kind: Format, **options: Any) -> VipsImage:
     import pyvips
 
     loader = getattr(pyvips.Image, f"{'heif' if kind is Format.AVIF else kind.lower()}load_source")
-    image = loader(pyvips.Source.new_from_file(str(path)), access="sequential", fail_on="error", **options)
+    image = loader(pyvips.Source.new_from_file(os.fsencode(path)), access="sequential", fail_on="error", **options)
     check_size(image.width, image.height)
     return image
 
@@ -42,22 +45,26 @@ def load(path: Path, kind: Format, **options: Any) -> VipsImage:
 def open_stored(path: Path, kind: Format) -> Stored:
     if kind in (Format.HEIC, Format.AVIF):
         return _open_heif(path, kind)
-    tags = tiff.read_metadata(path) if kind is Format.TIFF else None
     image = load(path, kind)
-    metadata = tags or Metadata(
-        exif=vips.field(image, "exif-data"),
-        xmp=vips.field(image, "xmp-data"),
-        iptc=iptc.from_photoshop(vips.field(image, "iptc-data", b"")),
-        subsampled=vips.field(image, "jpeg-chroma-subsample") in ("4:2:0", "4:2:2"),
-    )
-    stored = Stored(
-        image, metadata, vips.field(image, "icc-profile-data"), orientation=vips.field(image, "orientation", 1)
-    )
+    metadata, opaque = tiff.read_header(path) if kind is Format.TIFF else (_metadata(image), False)
+    if all(1 < value < 10_000 for value in (image.xres, image.yres)):  # per millimetre; 1 if the file does not say
+        metadata = replace(metadata, dpi=(round(image.xres * 25.4, 1), round(image.yres * 25.4, 1)))
+    profile, orientation = vips.field(image, "icc-profile-data"), vips.field(image, "orientation", 1)
+    stored = Stored(image, metadata, profile, orientation=orientation, opaque=opaque)
     if kind is Format.PNG:
         return _with_png_chunks(stored, path)
     if kind is not Format.TIFF:
         _check_still(kind, vips.field(image, "n-pages", 1))
     return stored
+
+
+def _metadata(image: VipsImage) -> Metadata:
+    return Metadata(
+        exif=vips.field(image, "exif-data"),
+        xmp=vips.field(image, "xmp-data"),
+        iptc=iptc.from_photoshop(vips.field(image, "iptc-data", b"")),
+        subsampled=vips.field(image, "jpeg-chroma-subsample") in ("4:2:0", "4:2:2"),
+    )
 
 
 def _check_still(kind: Format, frames: int) -> None:
@@ -67,12 +74,9 @@ def _check_still(kind: Format, frames: int) -> None:
 
 def _with_png_chunks(stored: Stored, path: Path) -> Stored:
     """Add what libvips passes over."""
-    from wordtone.pictures import png
-
     chunks = png.read_chunks(path)
     _check_still(Format.PNG, chunks.frames)
-    found = chunks.metadata
-    metadata = Metadata(exif=found.exif, xmp=found.xmp, iptc=found.iptc)
+    metadata = replace(chunks.metadata, dpi=stored.metadata.dpi)
     return replace(stored, metadata=metadata, cicp=chunks.cicp, orientation=metadata.orientation())
 
 
@@ -90,7 +94,7 @@ def _open_heif(path: Path, kind: Format) -> Stored:
     info = file.info
     nclx = info.get("nclx_profile")
     return Stored(
-        load(path, kind) if kind is Format.AVIF else vips.wrap(np.ascontiguousarray(np.atleast_3d(file))),
+        load(path, kind) if kind is Format.AVIF else vips.wrap(np.atleast_3d(np.asarray(file))),
         Metadata(exif=info.get("exif"), xmp=info.get("xmp"), subsampled=info.get("chroma") == 420),
         info.get("icc_profile"),
         Cicp(nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None,

@@ -15,25 +15,35 @@ Tags = dict[int, Any]
 
 _DESCRIPTIVE = frozenset(
     {Tag.ImageDescription, Tag.DocumentName, Tag.Artist, Tag.Copyright, Tag.DateTime, Tag.Make, Tag.Model}
-    | {Tag.Software, Tag.XResolution, Tag.YResolution, Tag.ResolutionUnit, Tag.Rating, Tag.RatingPercent}
+    | {Tag.Software, Tag.Rating, Tag.RatingPercent}
     | {Tag.XPTitle, Tag.XPComment, Tag.XPAuthor, Tag.XPKeywords, Tag.XPSubject}
 )
 # Maker notes can hold place names and previews, and their offsets break when they move.
-_STALE = {Tag.MakerNote, Tag.ExifImageWidth, Tag.ExifImageHeight, Tag.SubjectLocation, IFD.Interop, Tag.ColorSpace}
-_CAPTURE = frozenset(tag for tag in Tag if Tag.ExposureTime <= tag < 0xA500 and not 0x8300 < tag < 0x8820) - _STALE
+_STALE = {Tag.MakerNote, Tag.ExifImageWidth, Tag.ExifImageHeight, Tag.SubjectLocation, Tag.ComponentsConfiguration}
+_CAPTURE = (
+    frozenset(tag for tag in Tag if Tag.ExposureProgram <= tag <= Tag.Gamma) | {Tag.ExposureTime, Tag.FNumber}
+) - {*_STALE, IFD.GPSInfo, IFD.Interop}
 
 # What Pillow raises on damaged tags.
 _DAMAGE = (SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, AttributeError, OSError, struct.error)
 
 
-def tags(block: bytes | None, *, keep_gps: bool = True) -> Tags:
+class _Text(str):
+    """Pillow reads text as Latin-1 but writes it as ASCII, which would turn a copyright sign into question marks."""
+
+    def encode(self, encoding: str = "utf-8", errors: str = "strict") -> bytes:
+        return super().encode("latin-1" if max(self, default="") <= "\xff" else "utf-8")
+
+
+def tags(block: bytes | None) -> Tags:
     """The tags worth keeping, with the capture and GPS directories as nested dictionaries."""
-    return _select(_load(block), keep_gps)
+    return _select(_load(block), keep_gps=True)
 
 
 def cleaned(block: bytes | None, *, keep_gps: bool, orientation: int = 1) -> bytes | None:
     """A new block, with no thumbnail, and with `orientation` in place of the old one."""
-    return _dump(tags(block, keep_gps=keep_gps) | ({Tag.Orientation: orientation} if orientation != 1 else {}))
+    exif = _load(block)
+    return _dump(_select(exif, keep_gps) | ({Tag.Orientation: orientation} if orientation != 1 else {}), exif.endian)
 
 
 def orientation(block: bytes | None) -> int:
@@ -42,11 +52,11 @@ def orientation(block: bytes | None) -> int:
 
 def orientation_of(exif: "Exif") -> int:
     value = exif.get(Tag.Orientation)
-    return int(value) if value in range(1, 9) else 1
+    return value if isinstance(value, int) and 1 <= value <= 8 else 1
 
 
 def from_pillow(exif: "Exif") -> bytes | None:
-    return _dump(_select(exif, keep_gps=True))
+    return _dump(_select(exif, keep_gps=True), exif.endian)
 
 
 def from_tiff(file: BinaryIO) -> bytes | None:
@@ -77,6 +87,8 @@ def _select(exif: "Exif", keep_gps: bool) -> Tags:
         with suppress(*_DAMAGE):
             if wanted and group in exif and (found := _writable(exif.get_ifd(group), wanted, group)):
                 kept[group] = found
+    with suppress(*_DAMAGE):  # with no profile, this is all that marks a camera's JPEG as Adobe RGB
+        kept[IFD.Exif][IFD.Interop] = {Tag.InteropIndex: _Text(exif.get_ifd(IFD.Interop)[Tag.InteropIndex])}
     return kept
 
 
@@ -86,16 +98,16 @@ def _writable(directory: Mapping[int, Any], wanted: frozenset[int], group: int |
     for tag in wanted.intersection(directory):
         with suppress(*_DAMAGE):
             value = directory[tag]
-            # Pillow reads text as Latin-1 and writes it as ASCII, so UTF-8 survives only as bytes.
-            value = value.encode("latin-1") if isinstance(value, str) and not value.isascii() else value
+            value = _Text(value) if isinstance(value, str) else value
             _dump({tag: value} if group is None else {group: {tag: value}})
             kept[int(tag)] = value
     return kept
 
 
-def _dump(kept: Tags) -> bytes | None:
+def _dump(kept: Tags, endian: str | None = None) -> bytes | None:
     from PIL.Image import Exif
 
     exif = Exif()
+    exif.endian = endian  # comments in UTF-16 depend on it
     exif.update(kept)
     return exif.tobytes() if kept else None

@@ -14,6 +14,7 @@ class Metadata:
     iptc: bytes | None = None
     srgb_profile: bytes | None = None
     """The file's profile if it was one for sRGB, so that a tagged picture stays tagged."""
+    dpi: tuple[float, float] = (72, 72)
     subsampled: bool = False
     """Whether the file held colour at reduced resolution, so that a JPEG gains nothing from holding it in full."""
 
@@ -25,13 +26,14 @@ class Metadata:
 
         For a format that holds no IPTC, those records move into XMP.
         """
-        records, packet = iptc.cleaned(self.iptc, keep_gps=keep_gps), None
+        records = iptc.cleaned(self.iptc, keep_gps=keep_gps)
+        packet = None
         if self.xmp or records:
             from wordtone.pictures import xmp  # loads an XML parser
 
             packet = xmp.cleaned(self.xmp, keep_gps=keep_gps)
             if records and not holds_iptc:
-                records, packet = None, xmp.with_iptc(packet, records)
+                packet, records = xmp.with_iptc(packet, records), None
         block = (
             exif.cleaned(self.exif, keep_gps=keep_gps, orientation=orientation)
             if self.exif or orientation != 1

@@ -4,13 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PIL import PngImagePlugin
-
 from wordtone.pictures import iptc
 from wordtone.pictures.cicp import Cicp
 from wordtone.pictures.metadata import Metadata
 
 _TEXT_AS_IPTC = {"Title": iptc.TITLE, "Author": iptc.CREATOR, "Description": iptc.CAPTION, "Copyright": iptc.COPYRIGHT}
+_HEADER_BYTES = 33  # the signature and IHDR
 
 
 class Chunks(NamedTuple):
@@ -20,6 +19,8 @@ class Chunks(NamedTuple):
 
 
 def read_chunks(path: Path) -> Chunks:
+    from PIL import PngImagePlugin
+
     frames, cicp = 1, None
     with path.open("rb") as file:
         file.seek(8)
@@ -43,6 +44,16 @@ def read_chunks(path: Path) -> Chunks:
         iptc=iptc.from_photoshop(records) or records or (iptc.join([iptc.UTF8, *texts]) if texts else None),
     )
     return Chunks(frames, cicp, metadata)
+
+
+def save_with_xmp(data: bytes, packet: bytes, path: Path) -> None:
+    """Write an encoded PNG with the packet ahead of its pixels, where readers look for it."""
+    from PIL import PngImagePlugin
+
+    with path.open("wb") as file:
+        file.write(data[:_HEADER_BYTES])
+        PngImagePlugin.putchunk(file, b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0", packet)
+        file.write(memoryview(data)[_HEADER_BYTES:])
 
 
 def _raw_profile(info: dict[Any, Any], name: str) -> bytes | None:

@@ -16,7 +16,7 @@ def preview(picture: Picture, side: int = 256) -> tuple[NDArray[np.float32], NDA
     samples = _samples(picture.pixels, side)
     white = white_level(samples.dtype)
     if picture.has_alpha:
-        rgb, weight = _visible_mean(samples.astype(np.float32) / white)
+        rgb, weight = _visible_mean(samples, white)
     else:
         rgb = samples.sum(axis=0, dtype=np.float32) / (len(samples) * white)
         weight = np.ones(rgb.shape[:2], np.float32)
@@ -39,14 +39,15 @@ def _samples(pixels: Pixels, side: int) -> Pixels:
     rows = ((np.arange(small_height) + taps) * (height / small_height)).astype(np.intp)
     columns = ((np.arange(small_width) + taps) * (width / small_width)).astype(np.intp)
     places = rows[:, None, :, None] * width + columns[None, :, None, :]
-    return pixels.reshape(-1, channels).take(places.reshape(4, small_height, small_width), axis=0)
+    samples: Pixels = pixels.reshape(-1, channels).take(places.reshape(4, small_height, small_width), axis=0)
+    return samples
 
 
-def _visible_mean(samples: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    opacity = samples[..., 3].sum(axis=0)
-    rgb = (samples[..., :3] * samples[..., 3:]).sum(axis=0)
+def _visible_mean(samples: Pixels, white: int) -> tuple[Pixels, Pixels]:
+    planes = np.moveaxis(samples, -1, 0).astype(np.float32, order="C")  # whole rows of one channel are far quicker
+    opacity = planes[3].sum(axis=0)
+    sums = np.einsum("cshw,shw->chw", planes[:3], planes[3])
     visible = opacity > 0
-    filler = rgb.sum(axis=(0, 1), dtype=np.float64) / opacity.sum() if visible.any() else 0.5
-    rgb /= np.where(visible, opacity, 1)[..., None]
-    rgb[~visible] = filler
-    return rgb, opacity / len(samples)
+    filler = sums.sum(axis=(1, 2), keepdims=True) / opacity.sum() if visible.any() else white / 2
+    rgb = np.where(visible, sums / np.where(visible, opacity, 1), filler) / white
+    return np.stack(list(rgb), axis=-1), opacity / (len(samples) * white)

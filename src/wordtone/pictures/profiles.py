@@ -29,8 +29,8 @@ def to_srgb(colours: Colours, profile: bytes | None) -> Colours:
     if profile is None:
         return colours
     space = _space(profile)
-    linear = np.stack([_mirrored(colours[..., i], _CODES, space.curves[i]) for i in range(3)], axis=-1)
-    return encode_srgb(transform(linear, space.to_linear_srgb)).astype(colours.dtype)
+    linear = np.stack([_decode(colours[..., i], space.curves[i]) for i in range(3)], axis=-1)
+    return encode_srgb(transform(linear, space.to_linear_srgb))
 
 
 def from_srgb(colours: Colours, profile: bytes | None) -> Colours:
@@ -39,7 +39,7 @@ def from_srgb(colours: Colours, profile: bytes | None) -> Colours:
         return colours
     space = _space(profile)
     linear = transform(decode_srgb(colours.astype(np.float64)), np.linalg.inv(space.to_linear_srgb))
-    own = np.stack([_mirrored(linear[..., i], space.curves[i], _CODES) for i in range(3)], axis=-1)
+    own = np.stack([_encode(linear[..., i], space.curves[i]) for i in range(3)], axis=-1)
     return own.astype(colours.dtype)
 
 
@@ -55,7 +55,7 @@ def decode_srgb(colours: Colours) -> Colours:
     return np.where(size <= 0.0031308 * 12.92, colours / 12.92, np.copysign(((size + 0.055) / 1.055) ** 2.4, colours))
 
 
-def transform(colours: Colours, matrix: Floats) -> Colours:
+def transform(colours: Colours, matrix: Colours) -> Colours:
     """Apply a 3 x 3 matrix to each colour."""
     return (colours.reshape(-1, 3) @ matrix.T.astype(colours.dtype)).reshape(colours.shape)
 
@@ -75,9 +75,20 @@ def display_p3() -> bytes:
     return bytes(pyvips.Image.profile_load("p3"))
 
 
-def _mirrored(values: Colours, inputs: Floats, outputs: Floats) -> Floats:
-    result: Floats = np.copysign(np.interp(np.abs(values), inputs, outputs), values)
-    return result
+def _decode(values: Colours, curve: Floats) -> Colours:
+    """Look a curve up, mirrored below zero. The codes are evenly spaced, which spares the search of `np.interp`."""
+    steps = len(RAMP) - 1
+    place = np.abs(values) * steps
+    below = np.minimum(np.floor(place), steps)
+    index = below.astype(np.intp)
+    starts, slopes = curve.astype(values.dtype), (np.diff(curve) / np.diff(_CODES) / steps).astype(values.dtype)
+    light: Colours = np.copysign(starts.take(index) + (place - below) * slopes.take(index), values)
+    return light
+
+
+def _encode(light: Colours, curve: Floats) -> Colours:
+    values: Colours = np.copysign(np.interp(np.abs(light), curve, _CODES), light)
+    return values
 
 
 @lru_cache(maxsize=16)

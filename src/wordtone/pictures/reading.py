@@ -1,5 +1,6 @@
 """From a file to a `Picture`."""
 
+import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from wordtone.pictures.previews import fitted_size
 from wordtone.pictures.profiles import is_srgb
 from wordtone.pictures.rgb import to_rgb
 from wordtone.pictures.vips import VipsImage
+
+# What pillow-heif and Pillow raise on a file that they cannot follow.
+_DAMAGE = (ValueError, EOFError, SyntaxError, RuntimeError, IndexError, struct.error)
 
 
 def read(path: StrPath, *, max_size: int | None = None) -> Picture:
@@ -36,6 +40,8 @@ def develop(stored: Stored, size: tuple[int, int] | None = None) -> Picture:
         if image.format == "ushort" and stored.bits < 16:
             image = image | (image >> stored.bits)  # so that white, and opaque, reach 65535
         image, profile = to_rgb(image, stored.profile)
+        if stored.opaque:
+            image = image[:3]
         if size not in (None, (image.width, image.height)) or stored.premultiplied:
             image = _resample(image, size or (image.width, image.height), stored.premultiplied)
         pixels = vips.render(image)
@@ -60,14 +66,13 @@ def _read(path: Path, max_size: int | None) -> Picture:
             return develop(stored)
         size = fitted_size(width, height, max_size)
         # A JPEG decodes faster at a fraction of its size. A factor of two is left for the better filter.
-        if kind is Format.JPEG and (
-            shrink := next((n for n in (8, 4, 2) if min(width // size[0], height // size[1]) >= 2 * n), 0)
-        ):
-            stored = replace(stored, image=load(path, kind, shrink=shrink))
+        shrinks = [n for n in (8, 4, 2) if width >= 2 * n * size[0] and height >= 2 * n * size[1]]
+        if kind is Format.JPEG and shrinks:
+            stored = replace(stored, image=load(path, kind, shrink=shrinks[0]))
         return develop(replace(stored, metadata=replace(stored.metadata, subsampled=False)), size)
     except PictureError:
         raise
-    except (pyvips.Error, ValueError, EOFError, SyntaxError, RuntimeError) as error:  # the rest are pillow-heif's
+    except (pyvips.Error, *_DAMAGE) as error:
         raise PictureError(f"it is truncated, damaged or an unsupported kind of {kind}") from error
 
 

@@ -13,18 +13,18 @@ def to_rgb(image: VipsImage, profile: bytes | None) -> tuple[VipsImage, bytes | 
     """
     if image.interpretation in ("lab", "labs", "labq"):
         image, profile = image.colourspace("rgb16" if image.interpretation == "labs" else "srgb"), None
-    if image.format == "double":
-        image = image.cast("float")
     if image.format not in ("uchar", "ushort", "float"):
-        raise PictureError("its samples are signed or 32-bit integers: export it with 8 or 16 bits")
+        raise PictureError(
+            "its samples are not unsigned integers of up to 16 bits, or 32-bit floats: export it with 8 or 16 bits"
+        )
 
     model, bands = ("CMYK", 4) if image.interpretation == "cmyk" else ("GRAY", 1) if image.bands < 3 else ("RGB", 3)
     if icc.colour_model(profile) != model:
         profile = None
     if image.bands > bands + 1:
         image = image[: bands + 1]
-    if model == "RGB" and (profile is None or icc.parse(profile)):
-        return image, profile
+    if model == "RGB" and not (profile and icc.has_table(profile)):
+        return image, profile if profile and icc.parse(profile) else None
 
     colour, profile = _convert(image[:bands], model, profile)
     return (colour.bandjoin(image[bands]) if image.bands > bands else colour), profile

@@ -82,11 +82,11 @@ def _from_pillow(image: "Image") -> Picture:
         raise
     except (OSError, SyntaxError, ValueError) as error:
         raise PictureError(f"cannot read the PIL image: {error}") from error
-    wrapped = vips.wrap(np.ascontiguousarray(_samples(np.atleast_3d(pixels))))
+    wrapped = vips.wrap(_samples(np.atleast_3d(pixels)))
     if image.mode == "CMYK":
         wrapped = wrapped.copy(interpretation="cmyk")
     packet = image.info.get("xmp")
-    metadata = Metadata(exif.from_pillow(tags), packet.encode() if isinstance(packet, str) else packet)
+    metadata = Metadata(exif.from_pillow(tags), packet if isinstance(packet, bytes) else None)
     return develop(Stored(wrapped, metadata, image.info.get("icc_profile"), orientation=exif.orientation_of(tags)))
 
 
@@ -96,7 +96,10 @@ def _pillow_pixels(image: "Image") -> Pixels:
         if values.min() < 0 or values.max() > 65535:
             raise PictureError(f"expected mode I values from 0 to 65535, got {values.min()} to {values.max()}")
         return values.astype(np.uint16)
-    if image.mode.startswith("I;16") or image.mode in ("F", "CMYK"):
+    if image.mode == "F":  # 0..255 if Pillow converted it, 0..1 if it came from a file or an array
+        values = np.asarray(image)
+        return values / 255 if values.max() > 2 else values
+    if image.mode.startswith("I;16") or image.mode == "CMYK":
         return np.asarray(image)
     mode = ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + ("A" if image.has_transparency_data else "")
     return np.asarray(image if image.mode == mode else image.convert(mode))

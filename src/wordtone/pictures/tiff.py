@@ -1,7 +1,7 @@
 """TIFF tags, through Pillow's directory class. libvips neither reads nor writes the EXIF in a TIFF."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from PIL.ExifTags import Base as Tag
 
@@ -20,8 +20,14 @@ _BYTE, _LONG, _UNDEFINED = 1, 4, 7
 _STRIP_BYTES = 1 << 20
 
 
-def read_metadata(path: Path) -> Metadata:
-    """The metadata of a TIFF. Raises if its first picture is not all there is: camera RAW, or several pages."""
+class Header(NamedTuple):
+    metadata: Metadata
+    opaque: bool
+    """Whether any extra channel is something other than alpha, such as a saved selection."""
+
+
+def read_header(path: Path) -> Header:
+    """Raises if the first picture of a TIFF is not all there is: camera RAW, or several pages."""
     with path.open("rb") as file:
         first, *others = _directories(file)
         if (
@@ -33,12 +39,19 @@ def read_metadata(path: Path) -> Metadata:
         pages = 1 + sum(not other.get(Tag.NewSubfileType, 0) & (_REDUCED | _MASK) for other in others)
         if pages > 1:
             raise PictureError(f"it is a TIFF of {pages} pages: export them one to a file")
-        blocks = dict(first._tagdata)  # untouched bytes: Photoshop declares its IPTC block as 32-bit numbers
-        return Metadata(
+        metadata = Metadata(
             exif=exif.from_tiff(file),
-            xmp=blocks.get(Tag.XMLPacket),
-            iptc=blocks.get(Tag.IPTCNAA) or iptc.from_photoshop(blocks.get(Tag.ImageResources, b"")),
+            xmp=_block(first, Tag.XMLPacket) or None,
+            iptc=_block(first, Tag.IPTCNAA) or iptc.from_photoshop(_block(first, Tag.ImageResources)),
         )
+        return Header(metadata, opaque=first.get(Tag.ExtraSamples, ())[:1] == (0,))
+
+
+def _block(directory: "ImageFileDirectory_v2", tag: int) -> bytes:
+    """A tag as plain bytes, whatever it is declared as: Photoshop declares IPTC as 32-bit numbers."""
+    directory.tagtype[tag] = _UNDEFINED
+    value = directory.get(tag, b"")
+    return value if isinstance(value, bytes) else b"".join(value)
 
 
 def _directories(file: BinaryIO) -> list["ImageFileDirectory_v2"]:
@@ -64,7 +77,6 @@ def save(pixels: Pixels, profile: bytes | None, metadata: Metadata, path: Path) 
     rows = max(1, _STRIP_BYTES // pixels[0].nbytes)
     strips = range(0, pixels.nbytes, rows * pixels[0].nbytes)
     directory = ImageFileDirectory_v2()
-    directory.update({Tag.XResolution: 72, Tag.YResolution: 72, Tag.ResolutionUnit: 2})
     directory.update(exif.tags(metadata.exif))
     directory.tagtype.update({Tag.StripOffsets: _LONG, Tag.XMLPacket: _BYTE, Tag.IPTCNAA: _UNDEFINED})
     layout = {
@@ -75,6 +87,9 @@ def save(pixels: Pixels, profile: bytes | None, metadata: Metadata, path: Path) 
         Tag.PhotometricInterpretation: 2,
         Tag.SamplesPerPixel: channels,
         Tag.ExtraSamples: 2 if channels == 4 else None,
+        Tag.XResolution: metadata.dpi[0],
+        Tag.YResolution: metadata.dpi[1],
+        Tag.ResolutionUnit: 2,
         Tag.RowsPerStrip: rows,
         Tag.StripOffsets: tuple(strips),  # Pillow adds the size of the directory
         Tag.StripByteCounts: tuple(min(strips.step, pixels.nbytes - start) for start in strips),

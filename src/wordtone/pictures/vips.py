@@ -25,19 +25,17 @@ def released(image: VipsImage) -> Iterator[VipsImage]:
 
 
 def wrap(pixels: Pixels) -> VipsImage:
-    """An image that shares the memory of a contiguous H x W x C array."""
-    import pyvips
-
-    height, width, bands = pixels.shape
-    image = pyvips.Image.new_from_memory(pixels.data, width, height, bands, _BAND_FORMATS[pixels.dtype.name])
-    shallow, deep = ("b-w", "grey16") if bands < 3 else ("srgb", "rgb16")
+    """An image that shares the memory of an H x W x C array, if that is contiguous."""
+    image = _share(np.ascontiguousarray(pixels))
+    shallow, deep = ("b-w", "grey16") if image.bands < 3 else ("srgb", "rgb16")
     return image.copy(interpretation=deep if pixels.dtype == np.uint16 else shallow)
 
 
 def render(image: VipsImage) -> Pixels:
     """Compute an image straight into a new H x W x C array."""
-    pixels = np.frombuffer(image.write_to_memory(), _DTYPES[image.format])
-    return pixels.reshape(image.height, image.width, image.bands)
+    pixels = np.empty((image.height, image.width, image.bands), _DTYPES[image.format])
+    image.write(_share(pixels))
+    return pixels
 
 
 def field(image: VipsImage, name: str, default: Any = None) -> Any:
@@ -46,3 +44,10 @@ def field(image: VipsImage, name: str, default: Any = None) -> Any:
 
 def white_level(image: VipsImage) -> int:
     return picture.white_level(_DTYPES[image.format])
+
+
+def _share(pixels: Pixels) -> VipsImage:
+    import pyvips
+
+    height, width, bands = pixels.shape
+    return pyvips.Image.new_from_memory(pixels.data, width, height, bands, _BAND_FORMATS[pixels.dtype.name])

@@ -1,19 +1,19 @@
 """From a `Picture` to a file."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from wordtone.errors import PictureError
 from wordtone.files import StrPath, atomic
-from wordtone.pictures import iptc, tiff, vips
+from wordtone.pictures import iptc, png, tiff, vips
 from wordtone.pictures.formats import FORMATS, WRITABLE_SUFFIXES, Format
 from wordtone.pictures.metadata import Metadata
 from wordtone.pictures.picture import Picture, Pixels, as_depth
 
 _LONGEST_SIDE = {Format.JPEG: 65500, Format.WEBP: 16383, Format.AVIF: 16384, Format.HEIC: 16384}
 _FULL_COLOUR_QUALITY = 95
+_JPEG_BLOCK_BYTES = 60_000  # libvips drops or cuts a larger one
 
 
 def check_writable(path: StrPath, quality: int = 92) -> Format:
@@ -39,6 +39,10 @@ def write(picture: Picture, path: StrPath, *, quality: int = 92, keep_gps: bool 
     deep = picture.pixels.dtype != np.uint8 and kind not in (Format.JPEG, Format.WEBP)
     pixels = as_depth(picture.pixels, np.uint16 if deep else np.uint8)
     metadata = picture.metadata.for_output(keep_gps=keep_gps, holds_iptc=kind in (Format.JPEG, Format.TIFF))
+    if kind is Format.JPEG and any(
+        len(block or b"") > _JPEG_BLOCK_BYTES for block in (metadata.exif, metadata.xmp, metadata.iptc)
+    ):
+        raise PictureError(f"cannot write {path}: the metadata is too large for a JPEG: write a PNG or TIFF")
     profile = picture.profile or metadata.srgb_profile
     with atomic(path, force=force) as temporary:
         try:
@@ -68,26 +72,31 @@ def _save_with_vips(
 ) -> None:
     import pyvips
 
-    subsample = "on" if metadata.subsampled and quality < _FULL_COLOUR_QUALITY else "off"
-    savers: dict[Format, tuple[str, dict[str, Any]]] = {
-        Format.JPEG: ("jpegsave_target", {"Q": quality, "subsample_mode": subsample, "background": [255] * 3}),
-        Format.PNG: ("pngsave_target", {"compression": 3, "filter": "up"}),
-        Format.WEBP: ("webpsave_target", {"Q": quality, "lossless": quality == 100, "effort": 2}),
-        Format.AVIF: (
-            "heifsave_target",
-            {"Q": quality, "compression": "av1", "effort": 1, "bitdepth": 8 if pixels.dtype == np.uint8 else 10},
-        ),
-    }
     blocks = {
         "icc-profile-data": profile,
         "exif-data": metadata.exif,
         "xmp-data": metadata.xmp,
         "iptc-data": metadata.iptc and iptc.to_photoshop(metadata.iptc),
     }
+    # libvips makes up an EXIF block if there is none, which only a JPEG needs, to hold its resolution.
+    keep = "all" if metadata.exif or kind is Format.JPEG else "icc:xmp"
     with vips.released(vips.wrap(pixels)) as shared:
-        image = shared.copy(xres=72 / 25.4, yres=72 / 25.4)
+        image = shared.copy()
         for name, block in blocks.items():
             if block:
                 image.set_type(pyvips.GValue.blob_type, name, block)
-        saver, options = savers[kind]
-        getattr(image, saver)(pyvips.Target.new_to_file(str(path)), **options)
+        image = image.copy(xres=metadata.dpi[0] / 25.4, yres=metadata.dpi[1] / 25.4)  # after EXIF, which resets it
+        if kind is Format.JPEG:
+            subsample = "on" if metadata.subsampled and quality < _FULL_COLOUR_QUALITY else "off"
+            data = image.jpegsave_buffer(Q=quality, subsample_mode=subsample, background=[255] * 3, keep=keep)
+        elif kind is Format.PNG:
+            data = image.pngsave_buffer(compression=3, filter="up", keep=keep)
+        elif kind is Format.WEBP:
+            data = image.webpsave_buffer(Q=quality, lossless=quality == 100, effort=2, keep=keep)
+        else:
+            depth = 8 if pixels.dtype == np.uint8 else 10
+            data = image.heifsave_buffer(Q=quality, compression="av1", effort=1, bitdepth=depth, keep=keep)
+    if kind is Format.PNG and metadata.xmp:
+        png.save_with_xmp(data, metadata.xmp, path)
+    else:
+        path.write_bytes(data)

@@ -1,0 +1,28 @@
+"""Small square pictures in the layout that the networks read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from wordtone.pictures.picture import Picture
+from wordtone.pictures.previews import preview
+
+Planes = NDArray[np.float32]
+
+
+def resized(picture: Picture, width: int, height: int) -> tuple[Planes, Planes]:
+    """sRGB as 1 x 3 x height x width, and each pixel's opacity as 1 x 1 x height x width."""
+    rgb, weight = preview(picture, max(256, width, height))
+    planes = [*(rgb * weight[..., None]).transpose(2, 0, 1), weight]
+    small = np.stack([Image.fromarray(plane).resize((width, height), Image.Resampling.BOX) for plane in planes])
+    return (small[:3] / np.maximum(small[3], 1e-6)).clip(0, 1)[None], small[None, 3:]
+
+
+def square(pictures: Sequence[Picture], side: int) -> tuple[Planes, Planes]:
+    """One picture squashed to a square, or several as equal strips of it."""
+    edges = np.linspace(0, side, len(pictures) + 1).round().astype(int)
+    strips = [resized(picture, width, side) for picture, width in zip(pictures, np.diff(edges), strict=True) if width]
+    rgb, weight = zip(*strips, strict=True)
+    return np.concatenate(rgb, 3), np.concatenate(weight, 3)
