@@ -209,6 +209,7 @@ def test_png_text_is_kept(tmp_path, ramp):
     Image.fromarray(ramp).save(tmp_path / "in.png", pnginfo=text)
     write(read(tmp_path / "in.png"), tmp_path / "out.png")
     assert "© Zoë".encode() in Image.open(tmp_path / "out.png").info["xmp"]
+    assert (tmp_path / "out.png").read_bytes().count(b"XML:com.adobe.xmp") == 1
 
 
 def test_importing_loads_no_codec():

@@ -47,7 +47,7 @@ def read_chunks(path: Path) -> Chunks:
 
 
 def save_with_xmp(data: bytes, packet: bytes, path: Path) -> None:
-    """Write an encoded PNG with the packet ahead of its pixels, where readers look for it."""
+    """Write an encoded PNG with the packet in an iTXt chunk ahead of its pixels, where readers look for it."""
     from PIL import PngImagePlugin
 
     with path.open("wb") as file:

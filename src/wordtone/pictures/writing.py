@@ -75,7 +75,7 @@ def _save_with_vips(
     blocks = {
         "icc-profile-data": profile,
         "exif-data": metadata.exif,
-        "xmp-data": metadata.xmp,
+        "xmp-data": None if kind is Format.PNG else metadata.xmp,  # libvips would put it in the wrong kind of chunk
         "iptc-data": metadata.iptc and iptc.to_photoshop(metadata.iptc),
     }
     # libvips makes up an EXIF block if there is none, which only a JPEG needs, to hold its resolution.
