@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 THREADS = min(os.cpu_count() or 1, 8)
-_BAND_PIXELS = 1 << 16
+_BAND_PIXELS = 1 << 17
 
 
 def in_bands(height: int, width: int, work: Callable[[slice], None]) -> None:

@@ -50,7 +50,7 @@ def parse_cube(text: str) -> Table:
 
 def _split(text: str) -> tuple[_Header, Floats]:
     header: _Header = {}
-    rows = []
+    rows: list[list[float]] = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         fields = line.partition("#")[0].split()
         if not fields:

@@ -4,6 +4,7 @@ A grader takes a band of pixels with three or four channels. The 8-bit ones retu
 padding, as whole words move much faster than triples. The deep one returns three channels of floats.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from wordtone.looks.bands import in_bands
-from wordtone.looks.table import Floats, Table, locate, lookup, stretch
+from wordtone.looks.table import Floats, Table, locate, lookup, resample, stretch
 from wordtone.pictures import Pixels, as_depth
 
 Grader = Callable[[Pixels], Pixels]
@@ -56,6 +57,8 @@ def dense(table: Table) -> Grader:
 
 def _every_colour(table: Table) -> NDArray[np.uint8]:
     """The table at every 8-bit level, indexed [blue, green, red], with a fourth channel of padding."""
+    cells = len(table) - 1
+    table = resample(table, cells * math.ceil(32 / cells) + 1)  # Short cells, along which rounding cannot add up.
     levels = np.linspace(0, 1, 256, dtype=np.float32)
     # In 256ths of a level, with half a level added so that a shift rounds.
     nodes = np.pad(table.transpose(2, 1, 0, 3) * (255 * 256) + 128, [(0, 0), (0, 0), (0, 0), (0, 1)])
@@ -74,7 +77,7 @@ def _every_colour(table: Table) -> NDArray[np.uint8]:
                 result[blue, greens] = value >> 8
                 value += step
 
-    in_bands(256, 256 * 8, fill)
+    in_bands(256, 256 * 16, fill)  # 32 greens at a time.
     return result
 
 

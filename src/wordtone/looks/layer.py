@@ -17,9 +17,8 @@ _LIMIT = 127
 
 def _lightness(graded: Pixels) -> Floats:
     if graded.dtype == np.uint8:
-        return np.asarray(as_image(graded).convert("L")) * np.float32(1 / 255)
-    lightness: Floats = graded[..., 0] * 0.299 + graded[..., 1] * 0.587 + graded[..., 2] * 0.114
-    return lightness
+        return np.asarray(as_image(graded).convert("L"), np.float32) / np.float32(255)
+    return np.asarray(graded[..., 0] * 0.299 + graded[..., 1] * 0.587 + graded[..., 2] * 0.114, np.float32)
 
 
 def _spread(count: int, nodes: int) -> Floats:
@@ -53,7 +52,8 @@ class Layer:
         move = np.zeros(graded.shape[:2], np.float32)
         if self._maps is not None:
             gain, move = stretch(self._maps, self._heights[rows], 1)
-            move += gain * _lightness(graded)
+            gain *= _lightness(graded)
+            move += gain
         if self._tile is not None:
             move += grain_band(self._tile, rows, graded.shape[1], self._frame) * self._grain
         move = move.clip(-_LIMIT, _LIMIT)

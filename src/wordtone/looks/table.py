@@ -25,14 +25,19 @@ def locate(values: Floats, size: int) -> tuple[NDArray[np.int32], Floats]:
     return cell.astype(np.int32), position - cell
 
 
+def _mix(low: Floats, high: Floats, fraction: Floats) -> Floats:
+    """Interpolate from `low` to `high`, in the memory of `high`."""
+    high -= low
+    high *= fraction
+    high += low
+    return high
+
+
 def stretch(nodes: Floats, positions: Floats, axis: int) -> Floats:
     """Interpolate linearly along one axis, whose first node is at position 0 and whose last is at 1."""
     cell, fraction = locate(positions, nodes.shape[axis])
-    low, result = nodes.take(cell, axis), nodes.take(cell + 1, axis)
-    result -= low
-    result *= fraction.reshape(-1, *[1] * (nodes.ndim - axis - 1))
-    result += low
-    return result
+    fraction = fraction.reshape(-1, *[1] * (nodes.ndim - axis - 1))
+    return _mix(nodes.take(cell, axis), nodes.take(cell + 1, axis), fraction)
 
 
 def resample(table: Table, size: int) -> Table:
@@ -54,13 +59,10 @@ def lookup(table: Table, colours: NDArray[np.floating[Any]]) -> Floats:
     def blend(plane: Floats, axis: int) -> Floats:
         if axis == 3:
             return plane.take(first, mode="clip")
-        low, result = blend(plane, axis + 1), blend(plane[size ** (2 - axis) :], axis + 1)
-        result -= low
-        result *= fraction[axis]
-        result += low
-        return result
+        return _mix(blend(plane, axis + 1), blend(plane[size ** (2 - axis) :], axis + 1), fraction[axis])
 
-    return np.stack([blend(plane, 0) for plane in planes], axis=-1).reshape(colours.shape)
+    mapped: Floats = np.stack([blend(plane, 0) for plane in planes], axis=-1).reshape(colours.shape)
+    return mapped
 
 
 def scale(table: Table, strength: float) -> Table:

@@ -36,7 +36,7 @@ def sample_frames(path: StrPath, count: int, *, max_size: int | None = 512) -> l
     """Up to `count` upright sRGB frames from across the whole clip, shrunk to `max_size`."""
     with _opened(path, max_size) as clip:
         orientation = _EXIF_ORIENTATIONS.get(clip.first.rotation % 360, 1)
-        return [Picture(upright(np.array(clip.to_rgb(frame)), orientation)) for frame in clip.spread(count)]
+        return [Picture(upright(np.array(clip.converter.to_rgb(frame)), orientation)) for frame in clip.spread(count)]
 
 
 def map_frames(
@@ -71,7 +71,7 @@ def map_frames(
             ) as frames,
         ):
             for number, frame in enumerate(frames):
-                writer.encode(render(Picture(clip.to_rgb(frame)), number).pixels, frame)
+                writer.encode(render(Picture(clip.converter.to_rgb(frame)), number).pixels, frame)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 from av import VideoFrame
@@ -31,9 +32,7 @@ class Converter:
         self.size = size
         self.deep = first.format.components[0].bits > 8
         self.has_alpha = any(component.is_alpha for component in first.format.components)
-        self._rgb_format = {(0, 0): "rgb24", (0, 1): "rgba", (1, 0): "rgb48le", (1, 1): "rgba64le"}[
-            self.deep, self.has_alpha
-        ]
+        self._rgb_format = (("rgb24", "rgba"), ("rgb48le", "rgba64le"))[self.deep][self.has_alpha]
         # Players take untagged video for BT.709 if it is high definition, and otherwise for BT.601.
         usual = BT709 if first.width >= 1280 or first.height > 576 else _BT601
         self._source_matrix = usual if first.colorspace in (_RGB_MATRIX, _UNSPECIFIED) else first.colorspace
@@ -41,24 +40,18 @@ class Converter:
         full = first.color_range == ColorRange.JPEG and not first.format.is_rgb
         self.range = ColorRange.JPEG if full else ColorRange.MPEG
         self.primaries, self.transfer = first.color_primaries, first.color_trc
-        self._mapping: Graph | None = None
+        self._mapping: _HaldFilter | None = None
         if (hald := _to_srgb_hald(Cicp(self.primaries, self.transfer))) is not None:
-            self._mapping = _hald_graph(hald, size, self._rgb_format)
+            self._mapping = _HaldFilter(hald, size, self._rgb_format)
             self.matrix = self.primaries = self.transfer = BT709
         self._resizer, self._unpacker, self._packer = VideoReformatter(), VideoReformatter(), VideoReformatter()
-        self._count = 0
 
     def to_rgb(self, frame: VideoFrame) -> Pixels:
         if not frame.format.is_rgb:
             frame.colorspace = self._source_matrix
         frame = self._resizer.reformat(frame, *self.size, interpolation=Interpolation.LANCZOS)
         frame = self._unpacker.reformat(frame, format=self._rgb_format, interpolation=_EXACT)
-        if self._mapping is not None:
-            frame = VideoFrame.from_numpy_buffer(frame.to_ndarray(), self._rgb_format)  # Without its HDR tags.
-            frame.pts = self._count = self._count + 1
-            self._mapping.vpush(frame)
-            frame = self._mapping.vpull()
-        return frame.to_ndarray()
+        return (self._mapping(frame) if self._mapping else frame).to_ndarray()
 
     def to_frame(self, pixels: Pixels, pixel_format: str) -> VideoFrame:
         frame = VideoFrame.from_numpy_buffer(pixels, self._rgb_format)
@@ -75,18 +68,24 @@ def _to_srgb_hald(cicp: Cicp) -> Pixels | None:
     return None if shown is colours and profile is None else as_depth(to_srgb(shown, profile), np.uint16)
 
 
-def _hald_graph(hald: Pixels, size: tuple[int, int], rgb_format: str) -> Graph:
-    """A filter graph that puts each frame through a Hald picture."""
-    graph = Graph()
-    tick = Fraction(1)
-    frames = graph.add_buffer(width=size[0], height=size[1], format=rgb_format, time_base=tick)
-    table = graph.add_buffer(width=len(hald), height=len(hald), format="rgb48le", time_base=tick)
-    mapper = graph.add("haldclut", "clut=first")
-    frames.link_to(mapper, 0, 0)
-    table.link_to(mapper, 0, 1)
-    graph.link_nodes(mapper, graph.add("format", rgb_format), graph.add("buffersink")).configure()
-    picture = VideoFrame.from_ndarray(hald, "rgb48le")
-    picture.pts = 0
-    table.push(picture)
-    table.push(None)
-    return graph
+class _HaldFilter:
+    """Puts RGB frames of one size and format through a Hald picture, in FFmpeg."""
+
+    def __init__(self, hald: Pixels, size: tuple[int, int], rgb_format: str) -> None:
+        self._graph, self._times = Graph(), count(1)
+        self._input = self._graph.add_buffer(width=size[0], height=size[1], format=rgb_format, time_base=Fraction(1))
+        table = self._graph.add_buffer(width=len(hald), height=len(hald), format="rgb48le", time_base=Fraction(1))
+        mapper = self._graph.add("haldclut", "clut=first")
+        self._input.link_to(mapper, 0, 0)
+        table.link_to(mapper, 0, 1)
+        self._graph.link_nodes(mapper, self._graph.add("format", rgb_format), self._graph.add("buffersink")).configure()
+        picture = VideoFrame.from_ndarray(hald, "rgb48le")
+        picture.pts = 0
+        table.push(picture)
+        table.push(None)
+
+    def __call__(self, frame: VideoFrame) -> VideoFrame:
+        untagged = VideoFrame.from_numpy_buffer(frame.to_ndarray(), frame.format.name)
+        untagged.pts = next(self._times)
+        self._input.push(untagged)
+        return self._graph.vpull()

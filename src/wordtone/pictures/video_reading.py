@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from av.stream import Disposition
 
 from wordtone.errors import PictureError
 from wordtone.files import StrPath
-from wordtone.pictures.picture import Pixels
 from wordtone.pictures.previews import fitted_size
 from wordtone.pictures.video_colour import Converter
 
@@ -54,10 +52,9 @@ class Clip:
             raise _UnusableError("it holds no video that can be decoded")
         self.container, self.stream = container, videos[0]
         self.stream.thread_type = "AUTO"
-        self._path = path
         self._seconds = (container.duration or 0) / av.time_base
         self.length = self.stream.frames or round(self._seconds * (self.stream.average_rate or 0)) or None
-        self.first = self._first_frame()
+        self.first = _first_frame(path, self.stream.index)
         if self.first.interlaced_frame:
             raise _UnusableError("it is interlaced: deinterlace it first, with ffmpeg's bwdif filter for example")
         if any(key.lower() == "alpha_mode" and value == "1" for key, value in self.stream.metadata.items()):
@@ -71,10 +68,7 @@ class Clip:
         except PictureError as error:
             raise _UnusableError(error) from error
 
-    def to_rgb(self, frame: VideoFrame) -> Pixels:
-        return self.converter.to_rgb(frame)
-
-    def frames(self, others: Callable[[Packet[Any]], None]) -> Iterator[VideoFrame]:
+    def frames(self, others: Callable[["Packet[Any]"], None]) -> Iterator[VideoFrame]:
         """Every frame in order. The packets of the other streams go to `others` as they come."""
         end = 0.0
         for packet in self.container.demux():
@@ -107,11 +101,12 @@ class Clip:
 
     def _measure_span(self) -> int:
         """Screen and browser recordings often do not state their length."""
-        times = (packet.pts or 0 for packet in self.container.demux(self.stream))
-        return max(chain(times, [0]))
+        return max((packet.pts or 0 for packet in self.container.demux(self.stream)), default=0)
 
-    def _first_frame(self) -> VideoFrame:
-        with _open(self._path) as container:
-            for frame in container.decode(container.streams.video[self.container.streams.video.index(self.stream)]):
-                return frame
-        raise _UnusableError(_DAMAGED)
+
+def _first_frame(path: StrPath, index: int) -> VideoFrame:
+    """Opens the file afresh, as not every container can seek back to its very start."""
+    with _open(path) as container:
+        for frame in container.decode(next(stream for stream in container.streams.video if stream.index == index)):
+            return frame
+    raise _UnusableError(_DAMAGED)

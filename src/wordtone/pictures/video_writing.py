@@ -100,7 +100,7 @@ class Writer:
         with _reporting(self._name):
             self._container.mux(self._video.encode(frame))
 
-    def carry(self, packet: Packet[Any]) -> None:
+    def carry(self, packet: "Packet[Any]") -> None:
         """Carry over a packet of sound or subtitles, and pass over any other."""
         index = packet.stream.index
         if index in self._recoded:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 from wordtone.errors import PictureError, WordtoneError
 from wordtone.looks.bands import THREADS
@@ -37,6 +38,7 @@ def run(
     from tqdm import tqdm
 
     failures: list[Failure] = []
+    counting = Lock()
     pictures = [job for job in jobs if not is_video_name(job.source)]
     videos = [job for job in jobs if is_video_name(job.source)]
 
@@ -49,7 +51,7 @@ def run(
                 failure = Failure(job, _describe(job, error))
                 failures.append(failure)
                 bar.write(f"wordtone: {failure.message}", file=sys.stderr)
-            with bar.get_lock():
+            with counting:
                 bar.update()
 
         if len(pictures) > 1:

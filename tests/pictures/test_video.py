@@ -1,0 +1,215 @@
+import sys
+from dataclasses import replace
+from fractions import Fraction
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+
+from wordtone.errors import MissingExtraError, PictureError, WordtoneError
+from wordtone.pictures import as_depth
+from wordtone.pictures.video import is_video_name, map_frames, sample_frames
+
+ORANGE = (200, 110, 40)
+
+
+def make_clip(
+    path, colours=(ORANGE,) * 4, *, times=None, size=(64, 48), codec="libx264", pix_fmt="yuv420p", matrix=1,
+    full=False, sound=None, tags=None, rotation=0, options=None, **attributes,
+):  # fmt: skip
+    """A clip of flat frames. `times` are in milliseconds."""
+    with av.open(path, "w", container_options=options or {}) as container:
+        container.metadata.update(tags or {})
+        stream = container.add_stream(codec, 25, time_base=Fraction(1, 1000), width=size[0], height=size[1])
+        stream.pix_fmt, stream.colorspace, stream.color_range = pix_fmt, matrix, 1 + full
+        for name, value in attributes.items():
+            setattr(stream.codec_context, name, value)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        audio = container.add_stream(sound, 48000, layout="mono") if sound else None
+        for colour, time in zip(colours, times or range(0, 40 * len(colours), 40), strict=True):
+            pixels = np.full((size[1], size[0], len(colour)), np.multiply(colour, 256), np.uint16)
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb48le" if len(colour) == 3 else "rgba64le")
+            frame.colorspace = matrix
+            frame = frame.reformat(format=pix_fmt, dst_color_range=1 + full)
+            frame.pts, frame.time_base = time, Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+        if audio:
+            tone = av.AudioFrame.from_ndarray(np.sin(np.arange(9600, dtype=np.float32)[None] / 20) / 2, "flt", "mono")
+            tone.sample_rate, tone.pts = 48000, 0
+            container.mux(audio.encode(tone) + audio.encode())
+    return path
+
+
+def probe(path):
+    with av.open(path) as container:
+        stream = container.streams.video[0]
+        frames = list(container.decode(stream))
+        found = SimpleNamespace(frames=frames, first=frames[0], tags=dict(container.metadata))
+        found.codec, found.aspect = stream.codec_context.name, stream.sample_aspect_ratio
+        return found
+
+
+def sound_packets(path):
+    with av.open(path) as container:
+        return [(bytes(p), p.pts * p.time_base) for p in container.demux(audio=0) if p.size]
+
+
+def unchanged(picture, number):
+    return picture
+
+
+def colour_of(path):
+    return as_depth(sample_frames(path, 1)[0].pixels, np.float32).mean((0, 1)) * 255
+
+
+def test_names():
+    assert is_video_name("a.MOV") and is_video_name("a.avi") and not is_video_name("a.gif")
+
+
+def test_frames_are_rendered_in_order_at_their_own_times(tmp_path):
+    times = [0, 40, 50, 200, 233, 700]
+    source = make_clip(tmp_path / "a.mp4", [(30 * n,) * 3 for n in range(6)], times=times)
+    numbers = []
+
+    def invert(picture, number):
+        numbers.append(number)
+        return replace(picture, pixels=255 - picture.pixels)
+
+    map_frames(source, tmp_path / "b.mp4", invert)
+    frames = probe(tmp_path / "b.mp4").frames
+    assert numbers == list(range(6))
+    assert [round(frame.time * 1000) for frame in frames] == times
+    np.testing.assert_allclose([f.to_ndarray(format="rgb24").mean() for f in frames], range(255, 100, -30), atol=3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ({"matrix": 1}, "b.mp4"),
+        ({"matrix": 6, "full": True}, "b.mkv"),
+        ({"pix_fmt": "yuv444p", "size": (65, 47)}, "b.m4v"),
+        ({"pix_fmt": "yuv420p10le"}, "b.mp4"),
+        ({"pix_fmt": "yuv422p10le", "codec": "prores_aw"}, "b.mov"),
+        ({}, "b.webm"),
+    ],
+)
+def test_colour_size_and_depth_are_kept(tmp_path, kind, name):
+    source = make_clip(tmp_path / "a.mov", **kind)
+    map_frames(source, tmp_path / name, unchanged)
+    np.testing.assert_allclose(colour_of(source), ORANGE, atol=2)
+    np.testing.assert_allclose(colour_of(tmp_path / name), colour_of(source), atol=1.01)
+    before, after = probe(source).first, probe(tmp_path / name).first
+    assert (after.width, after.height, after.colorspace) == (before.width, before.height, before.colorspace)
+    assert after.format.name == before.format.name
+
+
+def test_untagged_high_definition_is_read_as_bt709(tmp_path):
+    source = make_clip(tmp_path / "a.mp4", [ORANGE], size=(1280, 16), colorspace=2)
+    np.testing.assert_allclose(colour_of(source), ORANGE, atol=2)
+
+
+def test_transparency_is_kept_or_refused(tmp_path):
+    source = make_clip(tmp_path / "a.mov", [(*ORANGE, 128)], codec="prores_aw", pix_fmt="yuva444p10le")
+    map_frames(source, tmp_path / "b.mov", unchanged)
+    np.testing.assert_allclose(colour_of(tmp_path / "b.mov"), (*ORANGE, 128), atol=2)
+    with pytest.raises(PictureError, match="transparency"):
+        map_frames(source, tmp_path / "b.mp4", unchanged)
+
+
+@pytest.mark.parametrize(("transfer", "grey", "white"), [(18, 97, 191), (16, 97, 148)])
+def test_hdr_is_tone_mapped(tmp_path, transfer, grey, white):
+    """The levels are those of an 18% grey card and of paper white in HLG and PQ (ITU-R BT.2408)."""
+    colours = [(level,) * 3 for level in (grey, white, 250)]
+    source = make_clip(
+        tmp_path / "a.mp4", colours, pix_fmt="yuv420p10le", matrix=9, color_trc=transfer, color_primaries=9
+    )
+    map_frames(source, tmp_path / "b.mp4", unchanged)
+    result = probe(tmp_path / "b.mp4")
+    assert (result.first.color_trc, result.first.color_primaries, result.first.colorspace) == (1, 1, 1)
+    assert result.first.format.name == "yuv420p10le"
+    card, paper, lamp = (frame.to_ndarray(format="rgb48le").mean() / 256 for frame in result.frames)
+    assert 95 < card < 125 and 210 < paper < 240 and paper + 10 < lamp
+
+
+def test_sound_rotation_and_pixel_shape_are_kept(tmp_path):
+    source = make_clip(tmp_path / "a.mp4", sound="aac", rotation=-90, sample_aspect_ratio=Fraction(4, 3))
+    map_frames(source, tmp_path / "b.mp4", unchanged, max_size=33)
+    result = probe(tmp_path / "b.mp4")
+    assert sound_packets(tmp_path / "b.mp4") == sound_packets(source)
+    assert (result.first.rotation, result.first.width, result.first.height) == (-90, 32, 24)
+    assert result.aspect == Fraction(4, 3)
+    assert sample_frames(source, 1)[0].size == (48, 64)
+
+
+def test_sound_that_the_container_cannot_hold_is_recoded(tmp_path):
+    map_frames(make_clip(tmp_path / "a.mov", sound="pcm_s16le"), tmp_path / "b.webm", unchanged)
+    with av.open(tmp_path / "b.webm") as container:
+        samples = np.hstack([frame.to_ndarray() for frame in container.decode(audio=0)])
+    assert samples.size == pytest.approx(9600, abs=960)
+    assert samples.std() == pytest.approx(0.35, abs=0.05)
+
+
+@pytest.mark.parametrize("keep_gps", [False, True])
+@pytest.mark.parametrize("key", ["location", "com.apple.quicktime.location.ISO6709"])
+def test_location_is_dropped_unless_asked_for(tmp_path, key, keep_gps):
+    tags = {key: "+48.8577+002.2950/", "creation_time": "2020-01-02T03:04:05.000000Z", "title": "Paris"}
+    options = {"movflags": "use_metadata_tags"} if key.startswith("com.") else {}
+    source = make_clip(tmp_path / "a.mov", tags=tags, options=options)
+    map_frames(source, tmp_path / "b.mov", unchanged, keep_gps=keep_gps)
+    kept = probe(tmp_path / "b.mov").tags
+    assert (b"48.8577" in (tmp_path / "b.mov").read_bytes()) == keep_gps
+    assert kept["title"] == "Paris" and kept["creation_time"].startswith("2020-01-02T03:04:05")
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", {}), ("a.mkv", {"live": "1"})])
+def test_samples_come_from_the_whole_clip(tmp_path, name, options):
+    source = make_clip(tmp_path / name, [(2 * n,) * 3 for n in range(120)], gop_size=250, options=options)
+    assert [int(picture.pixels.mean() + 2) // 60 for picture in sample_frames(source, 4)] == [0, 1, 2, 3]
+    assert len(sample_frames(make_clip(tmp_path / "one.mp4", [ORANGE]), 8)) == 1
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("share", [0, 0.8])
+def test_a_truncated_clip_is_named_and_leaves_nothing(tmp_path, name, share):
+    colours = np.random.default_rng(0).integers(0, 256, (150, 3)).tolist()
+    source = make_clip(tmp_path / name, colours, options={"movflags": "faststart"})
+    source.write_bytes(source.read_bytes()[: int(share * source.stat().st_size)])
+    with pytest.raises(PictureError, match=f"cannot read .*{name}: it is truncated"):
+        map_frames(source, tmp_path / "b.mp4", unchanged)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_a_playlist_under_a_video_name_is_not_followed(tmp_path):
+    make_clip(tmp_path / "other.mp4")
+    (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(PictureError, match="not a video"):
+        sample_frames(tmp_path / "a.mp4", 1)
+
+
+def test_an_interrupt_leaves_the_old_file(tmp_path):
+    def interrupt(picture, number):
+        if number == 2:
+            raise KeyboardInterrupt
+        return picture
+
+    source, target = make_clip(tmp_path / "a.mp4"), tmp_path / "b.mp4"
+    target.write_text("old")
+    with pytest.raises(WordtoneError, match="exists"):
+        map_frames(source, target, unchanged)
+    with pytest.raises(KeyboardInterrupt):
+        map_frames(source, target, interrupt, force=True)
+    assert target.read_text() == "old"
+    assert sorted(tmp_path.iterdir()) == [source, target]
+
+
+def test_bad_names_and_a_missing_extra(tmp_path, monkeypatch):
+    with pytest.raises(PictureError, match=r"must end in \.mp4"):
+        map_frames(tmp_path / "a.mp4", tmp_path / "b.jpg", unchanged)
+    with pytest.raises(PictureError, match="No such file"):
+        sample_frames(tmp_path / "a.mp4", 1)
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(MissingExtraError, match="'video' extra"):
+        sample_frames(tmp_path / "a.mp4", 1)

@@ -1,0 +1,172 @@
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from wordtone.errors import WordtoneError
+from wordtone.pictures import Picture, read, write
+from wordtone.restyling import batch
+from wordtone.restyling.batch import plan, run
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def touch(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+
+
+def photos(*names, channels=3, dtype=np.uint8):
+    for name in names:
+        write(Picture(np.full((16, 16, channels), 99, dtype)), name)
+
+
+def targets(*arguments, **options):
+    return {job.source.as_posix(): job.target.as_posix() for job in plan(*arguments, **options)}
+
+
+def copy(job):
+    write(read(job.source), job.target)
+
+
+def two_takes(target):
+    return [target.with_stem(f"{target.stem}-{number}") for number in (1, 2)]
+
+
+@pytest.mark.parametrize(("out", "target"), [("b.png", "b.png"), ("out", "out/a.jpg"), ("v1.2/", "v1.2/a.jpg")])
+def test_one_file(out, target):
+    assert targets(["a.jpg"], out) == {"a.jpg": target}
+
+
+def test_a_folder_keeps_its_layout_without_hidden_files_and_sidecars():
+    touch("in/a.JPG", "in/a.xmp", "in/._a.JPG", "in/.cache/b.jpg", "in/@eaDir/c.jpg", "in/day/d.gif", "in/e.avi")
+    assert targets(["in"], "out") == {"in/a.JPG": "out/a.JPG", "in/day/d.gif": "out/day/d.png", "in/e.avi": "out/e.mp4"}
+
+
+def test_several_inputs_are_each_done_once():
+    touch("x/a.jpg", "y/a.jpg", "b.jpg", "b.xmp")
+    assert targets(["x", "y", "x/a.jpg", "b.jpg", "./b.jpg", "b.xmp"], "out") == {
+        "x/a.jpg": "out/x/a.jpg",
+        "y/a.jpg": "out/y/a.jpg",
+        "b.jpg": "out/b.jpg",
+    }
+
+
+def test_heif_gets_a_suffix_that_loses_nothing():
+    photos("in/plain.heic")
+    photos("in/clear.avif", channels=4)
+    photos("in/deep.heic", dtype=np.uint16)
+    assert sorted(targets(["in"], "out").values()) == ["out/clear.png", "out/deep.png", "out/plain.jpg"]
+
+
+def test_no_two_inputs_share_an_output():
+    names = ["x/a.heic", "x/a.jpg", "y/A.JPG", "x/caf\u00e9.jpg", "y/cafe\u0301.jpg"]
+    touch(*names)
+    expected = ["out/a-3.jpg", "out/a.jpg", "out/A-2.JPG", "out/caf\u00e9.jpg", "out/cafe\u0301-2.jpg"]
+    assert list(targets(names, "out").values()) == expected
+
+
+def test_derived_outputs_have_the_same_guarantees():
+    touch("x/a.jpg", "y/a.jpg", "b-2.jpg")
+    jobs = plan(["x/a.jpg", "y/a.jpg"], "out", outputs=two_takes, also_written=["out/a-2-1.jpg"])
+    assert [path.name for job in jobs for path in job.outputs] == ["a-1.jpg", "a-2.jpg", "a-3-1.jpg", "a-3-2.jpg"]
+    with pytest.raises(WordtoneError, match="is an input"):
+        plan(["b-2.jpg"], "b.jpg", outputs=two_takes, force=True)
+    with pytest.raises(WordtoneError, match="one name"):
+        plan(["x/a.jpg"], "c.png", also_written=["C.png"])
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_inputs_are_never_replaced(link):
+    touch("in/a.jpg", "in/b.jpg", "out/other.txt", "painting.jpg")
+    link(Path("out/a.jpg"), Path("in/b.jpg").absolute())
+    for inputs, out in [(["in"], "in"), (["in"], "out"), (["in/b.jpg"], "out/a.jpg"), (["in/a.jpg"], "painting.jpg")]:
+        with pytest.raises(WordtoneError, match="is an input"):
+            plan(inputs, out, force=True, also_read=["painting.jpg"])
+
+
+def test_the_output_folder_and_loops_are_not_read():
+    touch("in/a.jpg", "in/out/a.jpg", "elsewhere/b.jpg")
+    Path("in/loop").symlink_to(".")
+    Path("in/more").symlink_to("../elsewhere")
+    assert list(targets(["in"], "in/out", force=True)) == ["in/a.jpg", "in/more/b.jpg"]
+
+
+def test_existing_outputs_need_force_or_resume():
+    touch("in/a.jpg", "in/b.jpg", "out/a.jpg", "out/a-1.jpg", "out/b-1.jpg", "out/b-2.jpg")
+    with pytest.raises(WordtoneError, match=r"--force.*--resume"):
+        plan(["in"], "out")
+    assert len(plan(["in"], "out", force=True)) == 2
+    assert list(targets(["in"], "out", resume=True)) == ["in/b.jpg"]
+    assert list(targets(["in"], "out", resume=True, outputs=two_takes)) == ["in/a.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "out", "message"),
+    [
+        (["a.jpg", "b.jpg"], "c.jpg", "need an output folder"),
+        (["a.jpg", "b.jpg"], "empty/notes.txt", "not a folder"),
+        (["a.jpg"], "c.mp4", r"must end in \.jpg"),
+        (["a.mp4"], "c.jpg", r"must end in \.mp4"),
+        (["empty"], "out", "found no pictures"),
+    ],
+)
+def test_mistakes_are_caught_before_any_work(inputs, out, message):
+    touch("empty/notes.txt")
+    with pytest.raises(WordtoneError, match=message):
+        plan(inputs, out)
+
+
+def test_bad_files_are_named_and_the_rest_go_on(capsys):
+    photos("in/a.jpg", "in/z.png")
+    touch("in/empty.jpg")
+    Path("in/raw.NEF").write_bytes(b"MM\0*")
+    failures = run(plan(["in", "missing.jpg"], "out"), copy)
+    assert sorted(failure.job.source.name for failure in failures) == ["empty.jpg", "missing.jpg", "raw.NEF"]
+    assert sorted(path.name for path in Path("out/in").iterdir()) == ["a.jpg", "z.png"]
+    out, err = capsys.readouterr()
+    assert not out and "raw.NEF: camera RAW" in err and "5/5" in err
+
+
+def test_jobs_run_side_by_side():
+    photos("in/a.jpg", "in/b.jpg")
+    both = threading.Barrier(2, timeout=30)
+    assert run(plan(["in"], "out"), lambda job: both.wait(), threads=2, progress=False) == []
+
+
+def test_large_pictures_run_alone(monkeypatch):
+    photos("in/a.heic", "in/b.heic", "in/c.jpg")
+    monkeypatch.setattr(batch, "_PIXELS_AT_ONCE", 16 * 16)
+    alone = threading.Lock()
+
+    def work(job):
+        assert alone.acquire(blocking=False)
+        copy(job)
+        alone.release()
+
+    assert run(plan(["in"], "out"), work, threads=3, progress=False) == []
+
+
+def test_an_interrupted_run_goes_on_where_it_stopped():
+    photos(*(f"in/{number}.jpg" for number in range(5)))
+
+    def interrupted(job):
+        if job.source.stem == "2":
+            raise KeyboardInterrupt
+        copy(job)
+
+    with pytest.raises(KeyboardInterrupt):
+        run(plan(["in"], "out"), interrupted, threads=1, progress=False)
+    assert [job.source.stem for job in plan(["in"], "out", resume=True)] == ["2", "3", "4"]
+
+
+def test_videos_run_where_an_interrupt_reaches_them():
+    touch("in/a.jpg", "in/b.mp4", "in/c.jpg")
+    threads = {}
+    run(plan(["in"], "out"), lambda job: threads.update({job.source.name: threading.current_thread()}), progress=False)
+    assert len(threads) == 3 and threads["b.mp4"] is threading.current_thread()
