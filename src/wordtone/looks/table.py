@@ -58,7 +58,8 @@ def lookup(table: Table, colours: NDArray[np.floating[Any]]) -> Floats:
 
     def blend(plane: Floats, axis: int) -> Floats:
         if axis == 3:
-            return plane.take(first, mode="clip")
+            corner: Floats = plane.take(first, mode="clip")
+            return corner
         return _mix(blend(plane, axis + 1), blend(plane[size ** (2 - axis) :], axis + 1), fraction[axis])
 
     mapped: Floats = np.stack([blend(plane, 0) for plane in planes], axis=-1).reshape(colours.shape)

@@ -69,7 +69,7 @@ def _encoding(clip: Clip, name: StrPath) -> tuple[str, str]:
     if converter.size[0] % 2 or converter.size[1] % 2:  # H.264 and HEVC cannot halve an odd side.
         chroma = "444"
     else:
-        chroma = "420" if half_height or source.is_rgb else "422" if half_width else "444"
+        chroma = "420" if half_height or source.is_rgb or len(source.components) < 3 else "422" if half_width else "444"
     encoder = "libvpx-vp9" if suffix == ".webm" else "libx265" if converter.deep else "libx264"
     return encoder, f"yuv{chroma}p{'10le' if converter.deep else ''}"
 
