@@ -1,0 +1,1 @@
+"""The model folder, its card, its ONNX graphs and the shipped weights."""

@@ -1,0 +1,25 @@
+"""An ONNX graph that is called like a function."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Graph:
+    """Safe to call from many threads."""
+
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the graphs are small, and idle workers would spin while pixels wait
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
+        """Inputs that the graph does not use, as in an ablation, are left out."""
+        outputs: list[NDArray[np.float32]] = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        return outputs

@@ -1,0 +1,1 @@
+"""Every network and loss, defined once, in PyTorch."""

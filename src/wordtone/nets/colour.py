@@ -1,0 +1,38 @@
+"""Colour arithmetic on batches of pictures, shaped B x 3 x H x W."""
+
+import torch
+from torch import Tensor
+
+_TO_XYZ = torch.tensor([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
+_TO_XYZ = _TO_XYZ / _TO_XYZ.sum(1, keepdim=True)
+_TO_LAB = torch.tensor([[0.0, 116, 0], [500, -500, 0], [0, 200, -200]])
+_FROM_XYZ, _FROM_LAB = _TO_XYZ.inverse(), _TO_LAB.inverse()
+_KNEE = 6 / 29
+
+
+def _mix(matrix: Tensor, x: Tensor) -> Tensor:
+    return (matrix.to(x) @ x.flatten(2)).view(x.shape)
+
+
+def to_lab(rgb: Tensor) -> Tensor:
+    """sRGB in 0..1 to CIELAB under D65."""
+    linear = torch.where(rgb > 0.04045, ((rgb.clamp(min=0.04) + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    xyz = _mix(_TO_XYZ, linear)
+    root = torch.where(xyz > _KNEE**3, xyz.clamp(min=0.008) ** (1 / 3) - 4 / 29, xyz / (3 * _KNEE**2))
+    return _mix(_TO_LAB, root)
+
+
+def from_lab(lab: Tensor) -> Tensor:
+    """CIELAB to sRGB. Colours outside the gamut come back outside 0..1."""
+    root = _mix(_FROM_LAB, lab)
+    linear = _mix(_FROM_XYZ, torch.where(root > _KNEE - 4 / 29, (root + 4 / 29) ** 3, root * 3 * _KNEE**2))
+    return torch.where(linear > 0.0031308, 1.055 * linear.clamp(min=0.003) ** (1 / 2.4) - 0.055, linear * 12.92)
+
+
+def roll_off(before: Tensor, after: Tensor) -> Tensor:
+    """Slow each channel's change as it nears black or white, so that it never clips. No change stays no change."""
+    change = after - before
+    room = torch.where(change > 0, 1 - before, before).clamp(min=1e-3)
+    used = (change / room).clamp(-20, 20)
+    cubed = used * used * used
+    return before + room * used * (1 + cubed * cubed) ** (-1 / 6)

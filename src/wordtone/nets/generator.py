@@ -1,0 +1,80 @@
+"""TSG-GAN's two style generators (equation 1)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from wordtone.nets.flow import adain
+from wordtone.nets.readers import masked_mean
+from wordtone.nets.settings import GanSettings
+from wordtone.nets.synthesis import Synthesis
+
+TEXTURE = 2  # clarity and grain
+
+
+class Generated(NamedTuple):
+    styles: list[Tensor]  # one for each stage
+    texture: Tensor
+    divergence: Tensor  # of the conditioning vector from a unit normal
+
+
+class ConditioningAugmentation(nn.Module):
+    """Draws a conditioning vector from a normal distribution that the sentence sets (StackGAN)."""
+
+    def __init__(self, inputs: int, outputs: int, log_deviation: float = 0) -> None:
+        super().__init__()
+        self.linear, self.log_deviation = nn.Linear(inputs, 2 * outputs), log_deviation
+
+    def forward(self, sentence: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        mean, spread = self.linear(sentence).chunk(2, 1)
+        spread = spread + self.log_deviation
+        return mean + spread.exp() * noise, (0.5 * (mean.square() + (2 * spread).exp() - 1) - spread).mean()
+
+
+def _three_layers(inputs: int, hidden: int, outputs: int, silent: bool) -> nn.Sequential:
+    last = nn.Linear(hidden, outputs)
+    for parameter in last.parameters() if silent else ():
+        nn.init.zeros_(parameter)
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU(), last)
+
+
+class StyleGenerator(nn.Module):
+    """Stage I reads the sentence and noise. Stage II reads Stage I's answer, the words and the picture."""
+
+    def __init__(self, settings: GanSettings, channels: int) -> None:
+        super().__init__()
+        self.settings, width, relative = settings, 2 * channels, settings.relative
+        self.augment = ConditioningAugmentation(settings.text_width, settings.condition, -4 if relative else 0)
+        self.first = _three_layers(settings.noise + settings.condition, settings.hidden, width + TEXTURE, relative)
+        if settings.stage_two:
+            self.synthesis = Synthesis(settings, channels) if settings.content else nn.Linear(settings.text_width, width)
+            self.second = _three_layers(width * (2 + (relative and settings.content)), settings.hidden, width, relative)
+
+    def _style(self, code: Tensor, own: Tensor) -> Tensor:
+        """A relative code scales and shifts the latent. Either way, deviations stay positive."""
+        shift, scale = code.chunk(2, 1)
+        if not self.settings.relative:
+            return torch.cat([shift, F.softplus(scale)], 1)
+        (mean, deviation), scale = own.chunk(2, 1), (2.5 * torch.tanh(scale / 5)).exp()
+        return torch.cat([mean * scale + shift / 2, deviation * scale], 1)
+
+    def forward(
+        self, sentence: Tensor, words: Tensor, mask: Tensor, noise: Tensor, latent: Tensor, own: Tensor
+    ) -> Generated:
+        """`noise` holds z, then the conditioning's noise. `own` is the style of the picture whose `latent` this is."""
+        settings = self.settings
+        condition, divergence = self.augment(sentence, noise[:, settings.noise :])
+        output = self.first(torch.cat([noise[:, : settings.noise], condition], 1))
+        code, texture = output[:, :-TEXTURE], output[:, -TEXTURE:] * float(settings.relative)
+        styles = [self._style(code, own)]
+        if settings.stage_two:
+            seen = [4 * code if settings.relative else styles[0]]
+            if settings.content:
+                seen += [self.synthesis(adain(latent, own, styles[0]), words, mask), *[own] * settings.relative]
+            else:
+                seen += [self.synthesis(masked_mean(words, mask))]
+            refined = self.second(torch.cat(seen, 1))
+            styles.append(self._style(code + refined if settings.relative else refined, own))
+        return Generated(styles, texture, divergence)

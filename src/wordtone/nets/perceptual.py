@@ -1,0 +1,49 @@
+"""Content and style losses on VGG16 features."""
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+WEIGHTS = "vgg16.tv_in1k"
+_TAPS = (3, 8, 15, 22)  # relu1_2, relu2_2, relu3_3, relu4_3
+
+
+class Vgg(nn.Module):
+    """The first `depth` of the four usual feature maps, for sRGB in 0..1."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, depth: int) -> None:
+        super().__init__()
+        net = timm.create_model(WEIGHTS, pretrained=True)
+        self.layers = nn.Sequential(*list(net.get_submodule("features").children())[: _TAPS[depth - 1] + 1])
+        config = timm.data.resolve_model_data_config(net)
+        self.register_buffer("mean", torch.tensor(config["mean"]).view(3, 1, 1))
+        self.register_buffer("deviation", torch.tensor(config["std"]).view(3, 1, 1))
+        self.requires_grad_(False)
+
+    def forward(self, picture: Tensor) -> list[Tensor]:
+        x = ((picture - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
+        maps = []
+        for index, layer in enumerate(self.layers):
+            x = layer(x)
+            if index in _TAPS:
+                maps.append(x)
+        return maps
+
+
+def content_loss(made: list[Tensor], photo: list[Tensor]) -> Tensor:
+    """The distance between the deepest maps, with their style normalised away."""
+    return F.mse_loss(F.instance_norm(made[-1], eps=0.1), F.instance_norm(photo[-1], eps=0.1))
+
+
+def style_loss(made: list[Tensor], painting: list[Tensor]) -> Tensor:
+    """The distance between the channel means and deviations of each map, relative to the painting's."""
+
+    def moments(x: Tensor) -> Tensor:
+        return torch.cat([x.mean((2, 3)), (x.var((2, 3)) + 1e-5).sqrt()], 1)
+
+    pairs = [(moments(a), moments(b)) for a, b in zip(made, painting, strict=True)]
+    return torch.stack([((a - b).norm(dim=1) / b.norm(dim=1)).mean() for a, b in pairs]).mean()

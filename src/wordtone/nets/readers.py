@@ -1,0 +1,79 @@
+"""Text encoders. Each takes tokens with their mask, B x T, and gives sentence (B x D) and word (B x T x D) features."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from wordtone.text import minilm
+from wordtone.text.tokens import LSTM_WORDS
+
+MOOD = 14
+
+
+def masked_mean(words: Tensor, mask: Tensor) -> Tensor:
+    return (words * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+class LstmReader(nn.Module):
+    """The paper's bi-LSTM over word indices, with AttnGAN's sizes."""
+
+    def __init__(self, width: int, vocabulary: int) -> None:
+        super().__init__()
+        self.embedding = nn.Sequential(nn.Embedding(vocabulary, 300), nn.Dropout(0.5))
+        self.onward, self.backward = (nn.LSTM(300, width // 2, batch_first=True) for _ in range(2))
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        # Each text is turned round within its own length, so padding never comes before a word.
+        last = mask.sum(1, keepdim=True).long() - 1
+        turned = (last - torch.arange(tokens.shape[1], device=tokens.device)).clamp(min=0)[..., None]
+        x = self.embedding(tokens)
+        onward, backward = self.onward(x)[0], self.backward(x.take_along_dim(turned, 1))[0]
+        sentence = torch.cat([onward, backward], 2).take_along_dim(last[..., None], 1)[:, 0]
+        return sentence, torch.cat([onward, backward.take_along_dim(turned, 1)], 2)
+
+    def example(self) -> tuple[Tensor, Tensor]:
+        return torch.arange(LSTM_WORDS)[None] % 2, (torch.arange(LSTM_WORDS)[None] < 7).float()
+
+
+class Mood(nn.Module):
+    """Reads a few numbers of mood from MiniLM's features: their mean, and the words that four heads attend to."""
+
+    def __init__(self, values: int = 128, hidden: int = 512, noise: float = 0.8) -> None:
+        super().__init__()
+        self.noise = noise
+        self.attention, self.values = nn.Linear(minilm.WIDTH, 4), nn.Linear(minilm.WIDTH, values)
+        self.net = nn.Sequential(
+            *(nn.Linear(minilm.WIDTH + values, hidden), nn.GELU(), nn.Dropout(0.2)),
+            *(nn.Linear(hidden, hidden // 2), nn.GELU(), nn.Dropout(0.2)),
+            nn.Linear(hidden // 2, MOOD),
+        )
+
+    def pool(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        mean, tokens = F.normalize(masked_mean(tokens, mask)) * minilm.WIDTH**0.5, 2 * tokens
+        if self.training:
+            mean = mean + self.noise * torch.randn_like(mean)
+            tokens = tokens + self.noise * torch.randn_like(tokens[:, :1])
+        attention = (self.attention(tokens) + 1e4 * (mask[..., None] - 1)).softmax(1)
+        attended = (F.gelu(self.values(tokens)).unflatten(2, (4, -1)) * attention[..., None]).sum(1).flatten(1)
+        return torch.cat([mean, F.dropout(attended, 0.2, self.training)], 1)
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        mood: Tensor = self.net(self.pool(tokens, mask))
+        return mood
+
+
+class PretrainedReader(nn.Module):
+    """Features from frozen MiniLM. A sentence's start with its mood; the rest are free for real pairs to shape."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mood = Mood()
+        self.sentence, self.words = nn.Linear(minilm.WIDTH, width - MOOD, bias=False), nn.Linear(minilm.WIDTH, width)
+        nn.init.zeros_(self.sentence.weight)
+
+    def forward(self, tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        free = self.sentence(F.normalize(masked_mean(tokens, mask)))
+        return torch.cat([self.mood(tokens, mask), free], 1), self.words(tokens)
+
+    def example(self) -> tuple[Tensor, Tensor]:
+        return 0.4 * torch.randn(1, 7, minilm.WIDTH), torch.ones(1, 7)

@@ -1,0 +1,1 @@
+"""From a sentence to word and sentence features."""

@@ -1,0 +1,1 @@
+"""Data sets, the training loop, a recipe for each model, and export."""

@@ -1,0 +1,119 @@
+"""The two presets, and `--set`, which changes one setting of either."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from wordtone.errors import DataError
+from wordtone.nets.settings import FlowSettings, GanSettings
+
+
+@dataclass(frozen=True)
+class FlowPreset:
+    net: FlowSettings = field(default_factory=FlowSettings)
+    rate: float = 5e-3
+    decay: bool = True
+    batch: int = 48  # regraded pictures in a step
+    regrade_weight: float = 1.0
+    painting_batch: int = 1  # pairs of a picture and a painting in a step
+    vgg_depth: int = 3
+    content_weight: float = 3.0
+    style_weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class GanPreset:
+    net: GanSettings = field(default_factory=GanSettings)
+    batch: int = 64
+    rate: float = 2e-3
+    critic_rate: float = 1e-3
+    text_rate: float = 1e-3
+    betas: tuple[float, float] = (0.9, 0.99)
+    decay: bool = True
+    made_pairs: bool = True  # also learn from pictures graded to suit a labelled text
+    reader_share: float = 1.0  # steps that the text reader first takes alone, for each step of the GAN
+    adversarial_weight: float = 0.02
+    pearson_weight: float = 0.1  # the paper's lambda
+    colour_weight: float = 1.0  # on the mean CIELAB distance from the real picture
+    divergence_weight: float = 1e-3  # on conditioning augmentation
+    mismatched: bool = True  # the critics also see real pictures under the wrong text
+
+
+FLOW = {
+    "default": FlowPreset(),
+    "paper": FlowPreset(
+        FlowSettings(side=256, squeezes=2, spare=0, depth=8, hidden=512, kernel=3),
+        rate=1e-4,
+        decay=False,
+        regrade_weight=0,
+        painting_batch=2,
+        vgg_depth=4,
+        content_weight=0.1,
+    ),
+}
+GAN = {
+    "default": GanPreset(),
+    "paper": GanPreset(
+        GanSettings(
+            text_encoder="lstm",
+            text_width=256,
+            condition=100,
+            noise=100,
+            grid=64,
+            cross_map=(128, 16),
+            self_map=(256, 8),
+            relative=False,
+            critic_width=64,
+        ),
+        batch=16,
+        rate=2e-4,
+        critic_rate=2e-4,
+        text_rate=2e-3,
+        betas=(0.5, 0.999),
+        decay=False,
+        made_pairs=False,
+        adversarial_weight=1,
+        colour_weight=0,
+        divergence_weight=0,
+        mismatched=False,
+    ),
+}
+
+Preset = TypeVar("Preset", FlowPreset, GanPreset)
+_MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare")
+
+
+def choose(presets: dict[str, Preset], name: str, changes: Sequence[str]) -> Preset:
+    """A preset with `changes` such as `stage_two=false` or `cross_map=[256,8]`."""
+    if name not in presets:
+        raise DataError(f"there is no preset '{name}': choose {' or '.join(presets)}")
+    preset = presets[name]
+    for change in changes:
+        key, _, text = change.partition("=")
+        own, net = ([f.name for f in fields(part) if f.name != "net"] for part in (preset, preset.net))
+        if key not in own + net:
+            raise DataError(f"there is no setting '{key}': choose from {', '.join(own + net)}")
+        changed: dict[str, Any] = {key: _value(key, text, getattr(preset if key in own else preset.net, key))}
+        preset = replace(preset, **(changed if key in own else {"net": replace(preset.net, **changed)}))
+    return preset
+
+
+def _value(key: str, text: str, current: Any) -> Any:
+    def fits(value: Any, like: Any) -> bool:
+        if isinstance(like, tuple):
+            return isinstance(value, list) and len(value) == len(like) and all(map(fits, value, like))
+        if isinstance(like, bool):
+            return isinstance(value, bool)
+        if isinstance(like, str):
+            return value in ("minilm", "lstm")
+        kinds = (int, float) if isinstance(like, float) or key.endswith("weight") else (int,)
+        return type(value) in kinds and (value > 0 or (value == 0 and key.endswith(_MAY_BE_ZERO)))
+
+    try:
+        value = text if isinstance(current, str) else json.loads(text)
+    except ValueError:
+        value = None
+    if not fits(value, current):
+        raise DataError(f"'{text}' is no value for {key}, which is now {json.dumps(current)}")
+    return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,99 @@
+"""A set of pictures on disk, with or without captions, and random batches from it."""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from wordtone.errors import DataError
+from wordtone.pictures import is_picture_name, read
+from wordtone.pictures.squares import square
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    texts: tuple[str, ...] = ()
+
+
+def rows_of(folder: Path, split: str = "train", exclude: Sequence[str] = ()) -> list[Row]:
+    """The rows of `folder/split/metadata.jsonl` whose `source` is not in `exclude`, or else that folder's pictures."""
+    part = folder / split
+    if not part.is_dir():
+        raise DataError(f"{folder} is not a set: it needs a folder '{split}' of pictures")
+    table = part / "metadata.jsonl"
+    if table.exists():
+        rows = _listed(table, exclude)
+    else:
+        rows = [Row(path) for path in sorted(part.iterdir()) if is_picture_name(path) and path.name[0] != "."]
+    if not rows:
+        raise DataError(f"{part} has no pictures")
+    return rows
+
+
+def describe(folder: Path, rows: Sequence[Row], exclude: Sequence[str]) -> dict[str, Any]:
+    """A set as a model's card names it. The digest changes with its file names and captions."""
+    listing = json.dumps([(row.path.name, row.texts) for row in rows]).encode()
+    digest = hashlib.sha256(listing).hexdigest()[:16]
+    return {"name": folder.resolve().name, "rows": len(rows), "without": list(exclude), "digest": digest}
+
+
+def _listed(table: Path, exclude: Sequence[str]) -> list[Row]:
+    rows = []
+    for number, line in enumerate(table.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+            texts = row.get("text") or []
+            texts = [text.strip() for text in ([texts] if isinstance(texts, str) else texts)]
+            if row.get("source") not in exclude:
+                rows.append(Row(table.parent / row["file_name"], tuple(filter(None, texts))))
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise DataError(f"{table}, line {number}: expected UTF-8 JSON with a file_name and a list text") from error
+    return rows
+
+
+class Pictures:
+    """Pictures decoded once, a little larger than `side`, into a temporary file that the system pages as needed."""
+
+    def __init__(self, rows: Sequence[Row], side: int, device: torch.device) -> None:
+        self.side, self.device, stored = side, device, side + side // 4
+        with tempfile.TemporaryFile() as file:
+            self._pixels = np.memmap(file, np.uint8, "w+", shape=(len(rows), 3, stored, stored))
+        for index, row in enumerate(tqdm(rows, "pictures", leave=False)):
+            self._pixels[index] = (square([read(row.path)], stored)[0][0] * 255).round()
+
+    def __len__(self) -> int:
+        return len(self._pixels)
+
+    def draw(self, count: int, stride: int = 1) -> Tensor:
+        return self.crops(torch.randint(len(self), (count,)), stride)
+
+    def crops(self, indices: Tensor, stride: int = 1) -> Tensor:
+        """These pictures, cropped and flipped at random, keeping every `stride`-th pixel."""
+        corners = torch.randint(self.side // 4 + 1, (len(indices), 2)).tolist()
+        crops = [
+            self._pixels[index, :, top : top + self.side : stride, left : left + self.side : stride]
+            for index, (top, left) in zip(indices.tolist(), corners, strict=True)
+        ]
+        batch = torch.from_numpy(np.stack(crops)) / 255
+        return torch.where(torch.rand(len(batch), 1, 1, 1) < 0.5, batch, batch.flip(3)).to(self.device)
+
+
+def with_stray_colours(pictures: Tensor, rows: int) -> tuple[Tensor, Tensor]:
+    """Add rows of random colours with weight 0. They teach a look what to do with colours that its picture lacks."""
+    count, _, height, width = pictures.shape
+    vivid = (torch.rand(count, 3, rows, width) * 1.16 - 0.08).clamp(0, 1)
+    colours = vivid.lerp(vivid[:, :1], torch.rand(count, 1, rows, width).mul(1.6).sub(0.6).clamp(0, 1))
+    weight = torch.ones(count, 1, height + rows, width, device=pictures.device)
+    weight[:, :, height:] = 0
+    return torch.cat([pictures, colours.to(pictures)], 2), weight

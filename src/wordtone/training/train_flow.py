@@ -1,0 +1,35 @@
+"""`wordtone train flow`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from wordtone.errors import DataError
+from wordtone.models.card import Card
+from wordtone.nets.flow import Flow
+from wordtone.training.export import export_flow, write_card
+from wordtone.training.flow_recipe import FlowRecipe
+from wordtone.training.loop import train
+from wordtone.training.presets import FLOW, choose
+from wordtone.training.runs import Run
+from wordtone.training.sets import Pictures, describe, rows_of
+
+
+def train_flow(run: Run, paintings: Path | None = None) -> Card:
+    """Train a flow from nothing. Without `paintings`, a preset that needs them takes the set's own pictures."""
+    preset, device = choose(FLOW, run.preset, run.changes), run.torch_device()
+    if preset.net.side < 32 or preset.net.side.bit_count() != 1:
+        raise DataError(f"side must be a power of two from 32 up, not {preset.net.side}")
+    paintings = paintings or (None if preset.regrade_weight else run.data)
+    sets = {"pictures": run.data} | ({"paintings": paintings} if paintings else {})
+    rows = {role: rows_of(folder, exclude=run.exclude) for role, folder in sets.items()}
+    data = {role: describe(sets[role], rows[role], run.exclude) for role in sets}
+    training = asdict(preset)
+    plan = {"preset": run.preset, "settings": training.pop("net"), "training": training, "data": data, "seed": run.seed}
+    pictures = {role: Pictures(rows[role], preset.net.side, device) for role in sets}
+    torch.manual_seed(run.seed)
+    recipe = FlowRecipe(Flow(preset.net), preset, pictures["pictures"], pictures.get("paintings"))
+    scores = train(recipe, run.begin("flow", plan), run.steps, run.seed)
+    part = plan | {"steps": run.steps, "scores": scores}
+    return write_card(run.out, {"flow": part}, export_flow(recipe.flow, run.out))
