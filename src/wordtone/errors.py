@@ -29,6 +29,4 @@ class MissingExtraError(WordtoneError):
     """A feature whose optional packages are not installed."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
-            f"{feature} needs the '{extra}' extra: in the wordtone folder, run pip install \".[{extra}]\""
-        )
+        super().__init__(f"{feature} needs the '{extra}' extra: in the wordtone folder, run pip install \".[{extra}]\"")

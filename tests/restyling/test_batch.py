@@ -7,7 +7,8 @@ import pytest
 from wordtone.errors import WordtoneError
 from wordtone.pictures import Picture, read, write
 from wordtone.restyling import batch
-from wordtone.restyling.batch import plan, run
+from wordtone.restyling.batch import run
+from wordtone.restyling.planning import plan
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +29,10 @@ def photos(*names, channels=3, dtype=np.uint8):
 
 def targets(*arguments, **options):
     return {job.source.as_posix(): job.target.as_posix() for job in plan(*arguments, **options)}
+
+
+def undone(*arguments, **options):
+    return [job.source.as_posix() for job in plan(*arguments, resume=True, **options) if not job.done]
 
 
 def copy(job):
@@ -102,8 +107,8 @@ def test_existing_outputs_need_force_or_resume():
     with pytest.raises(WordtoneError, match=r"--force.*--resume"):
         plan(["in"], "out")
     assert len(plan(["in"], "out", force=True)) == 2
-    assert list(targets(["in"], "out", resume=True)) == ["in/b.jpg"]
-    assert list(targets(["in"], "out", resume=True, outputs=two_takes)) == ["in/a.jpg"]
+    assert undone(["in"], "out") == ["in/b.jpg"]
+    assert undone(["in"], "out", outputs=two_takes) == ["in/a.jpg"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +167,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped():
 
     with pytest.raises(KeyboardInterrupt):
         run(plan(["in"], "out"), interrupted, threads=1, progress=False)
-    assert [job.source.stem for job in plan(["in"], "out", resume=True)] == ["2", "3", "4"]
+    assert [job.source.stem for job in plan(["in"], "out", resume=True) if not job.done] == ["2", "3", "4"]
 
 
 def test_videos_run_where_an_interrupt_reaches_them():

@@ -31,6 +31,16 @@ def check_amounts(strength: float, texture: float | None) -> None:
         check_range("texture", texture, 0, 1)
 
 
+def check_look_name(path: Path) -> None:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        raise LookError(f"cannot save a look as {path}: name it .look, or export its colours as a LUT")
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise LookError(f"cannot export a LUT as {path}: name it .cube, or .png for a Hald picture")
+
+
 def _make_grader(table: Table, maker: graders.GraderMaker, profile: bytes | None) -> graders.Grader:
     if profile is not None:
         table = bake(table, profile, LARGEST_SIZE if maker is graders.deep else max(len(table), STANDARD_SIZE))
@@ -96,22 +106,19 @@ class FixedLook:
 
     def save(self, path: StrPath, force: bool = False) -> None:
         """Write the whole look to a file for `load`. The usual suffix is `.look`."""
-        path = Path(path)
-        if path.suffix.lower() in TABLE_SUFFIXES:
-            raise LookError(f"cannot save a look as {path}: name it .look, or export its colours as a LUT")
+        check_look_name(Path(path))
         with atomic(path, force=force) as temporary:
             temporary.write_text(format_look(self.table, self.texture, self.text), encoding="ascii")
 
     def export(self, path: StrPath, force: bool = False) -> None:
         """Write the colours, without the texture, as a LUT for an editor: a `.cube` or a Hald `.png`."""
         path = Path(path)
+        check_table_name(path)
         if path.suffix.lower() == ".png":
             write(to_hald(self.table), path, force=force)
-        elif path.suffix.lower() == ".cube":
+        else:
             with atomic(path, force=force) as temporary:
                 temporary.write_bytes(format_cube(self.table, self.text).encode("ascii"))
-        else:
-            raise LookError(f"cannot export a LUT as {path}: name it .cube, or .png for a Hald picture")
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

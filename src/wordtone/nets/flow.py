@@ -3,6 +3,8 @@
 A style is B x 2C: the latent's channel means, then its deviations.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -97,7 +99,7 @@ class Flow(nn.Module):
                 layers += [ActNorm(channels), InvertibleConv(channels), coupling]
         self.layers = nn.Sequential(*layers)
         self._backwards = layers[::-1]
-        self._gain = 4 * (1 + settings.spare / 3) ** 0.5  # gives each channel of a photo a deviation near 1
+        self._gain = 4 * math.sqrt(1 + settings.spare / 3)  # gives each channel of a photo a deviation near 1
 
     def freeze(self) -> "Flow":
         """Stop learning and work out the inverse convolutions once; ONNX has no operator for that."""

@@ -49,7 +49,9 @@ class StyleGenerator(nn.Module):
         self.augment = ConditioningAugmentation(settings.text_width, settings.condition, -4 if relative else 0)
         self.first = _three_layers(settings.noise + settings.condition, settings.hidden, width + TEXTURE, relative)
         if settings.stage_two:
-            self.synthesis = Synthesis(settings, channels) if settings.content else nn.Linear(settings.text_width, width)
+            self.synthesis = (
+                Synthesis(settings, channels) if settings.content else nn.Linear(settings.text_width, width)
+            )
             self.second = _three_layers(width * (2 + (relative and settings.content)), settings.hidden, width, relative)
 
     def _style(self, code: Tensor, own: Tensor) -> Tensor:

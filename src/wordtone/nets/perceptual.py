@@ -19,9 +19,10 @@ class Vgg(nn.Module):
         super().__init__()
         net = timm.create_model(WEIGHTS, pretrained=True)
         self.layers = nn.Sequential(*list(net.get_submodule("features").children())[: _TAPS[depth - 1] + 1])
-        config = timm.data.resolve_model_data_config(net)
-        self.register_buffer("mean", torch.tensor(config["mean"]).view(3, 1, 1))
-        self.register_buffer("deviation", torch.tensor(config["std"]).view(3, 1, 1))
+        config = timm.get_pretrained_cfg(WEIGHTS)
+        assert config is not None
+        self.register_buffer("mean", torch.tensor(config.mean).view(3, 1, 1))
+        self.register_buffer("deviation", torch.tensor(config.std).view(3, 1, 1))
         self.requires_grad_(False)
 
     def forward(self, picture: Tensor) -> list[Tensor]:

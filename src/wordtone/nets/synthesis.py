@@ -1,5 +1,6 @@
 """TSG-GAN's multi-modality style synthesis module (equations 2 to 5)."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -25,7 +26,7 @@ def _attend(values: Tensor, keys: Tensor, mask: Tensor | None = None) -> Tensor:
     similarity = values.transpose(1, 2) @ keys * float(values.shape[1]) ** -0.5
     if mask is not None:
         similarity = similarity + 1e4 * (mask[..., None] - 1)
-    return values @ similarity.softmax(1)
+    return torch.bmm(values, similarity.softmax(1))
 
 
 class Synthesis(nn.Module):

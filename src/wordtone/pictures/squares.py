@@ -16,7 +16,7 @@ def resized(picture: Picture, width: int, height: int) -> tuple[Planes, Planes]:
     """sRGB as 1 x 3 x height x width, and each pixel's opacity as 1 x 1 x height x width."""
     rgb, weight = preview(picture, max(256, width, height))
     planes = [*(rgb * weight[..., None]).transpose(2, 0, 1), weight]
-    small = np.stack([Image.fromarray(plane).resize((width, height), Image.Resampling.BOX) for plane in planes])
+    small = np.stack([np.asarray(Image.fromarray(p).resize((width, height), Image.Resampling.BOX)) for p in planes])
     return (small[:3] / np.maximum(small[3], 1e-6)).clip(0, 1)[None], small[None, 3:]
 
 

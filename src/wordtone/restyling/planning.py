@@ -27,10 +27,14 @@ class Job:
     target: Path
     outputs: tuple[Path, ...]
 
+    @property
+    def done(self) -> bool:
+        return all(path.exists() for path in self.outputs)
+
 
 def plan(
     inputs: Sequence[StrPath],
-    out: StrPath,
+    out: StrPath | None,
     *,
     force: bool = False,
     resume: bool = False,
@@ -40,16 +44,18 @@ def plan(
 ) -> list[Job]:
     """A job for each picture and video in `inputs`, which are files and folders. `out` is a file or a folder.
 
+    With no `out`, the jobs have no outputs: their inputs are only there to be looked at.
     `outputs` derives a job's files from its target. `also_read` and `also_written` are the command's other files.
-    No output is an input or another output. One that exists is an error without `force` or `resume`. `resume` leaves
-    out the jobs whose outputs all exist, so any that it returns may replace theirs.
+    No output is an input or another output. One that exists is an error without `force` or `resume`.
     """
     paths = list(dict.fromkeys(map(Path, inputs)))
     taken: set[str] = set()
     extras = [Path(path) for path in also_written]
     if not _claim(extras, taken):
         raise WordtoneError(f"two outputs have one name: {', '.join(map(str, extras))}")
-    if _is_one_file(paths, out):
+    if out is None:
+        jobs = [Job(source, source, ()) for source in _gather(paths, Path(os.devnull))] if paths else []
+    elif _is_one_file(paths, out):
         (check_video_writable if is_video_name(paths[0]) else check_writable)(out)
         jobs = [Job(paths[0], Path(out), tuple(outputs(Path(out))))]
         if not _claim(jobs[0].outputs, taken):
@@ -64,7 +70,7 @@ def plan(
         if len(jobs) > 1 and not (force or resume) and os.path.lexists(output):
             raise WordtoneError(f"{output} already exists: use --force to replace it, or --resume to skip what is done")
         check_free(output, force or resume)
-    return [job for job in jobs if not (resume and all(path.exists() for path in job.outputs))]
+    return jobs
 
 
 def _is_media_name(path: StrPath) -> bool:
@@ -83,8 +89,6 @@ def _is_one_file(paths: list[Path], out: StrPath) -> bool:
 
 def _into_folder(paths: list[Path], out: Path, outputs: Outputs, taken: set[str]) -> list[Job]:
     places = _gather(paths, out)
-    if not places:
-        raise PictureError(f"found no pictures or videos in {', '.join(map(str, paths))}")
     wanted = {source: place.with_suffix(_output_suffix(source)) for source, place in places.items()}
     jobs = {}
     # Those that keep their suffix choose first, so that a.jpg stays a.jpg beside a.heic.
@@ -111,6 +115,8 @@ def _gather(paths: list[Path], out: Path) -> dict[Path, Path]:
             found = [] if len(paths) > 1 and path.suffix.lower() in _SIDECAR_SUFFIXES else [(path, out / path.name)]
         for file, place in found:
             places.setdefault(file.parent.resolve() / file.name, (file, place))
+    if not places:
+        raise PictureError(f"found no pictures or videos in {', '.join(map(str, paths))}")
     return dict(places.values())
 
 

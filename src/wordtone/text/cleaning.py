@@ -14,7 +14,7 @@ _EMOTICONS = {
     "red heart": r"<3+",
     "crying face": r"[:=]['’]-?\(+|T[_.]T|;[_-];",  # noqa: RUF001
     "angry face": rf">{_EYES}\(+",
-    "sad face": rf"{_EYES}[(\[]+|\)+-?:|D:",
+    "sad face": rf"{_EYES}[(\[]+|\)+-?:",
     "smiling face": rf"[:=;]-?[)\]]+|\(+-?:|\^_*\^|{_EYES}[pP3]",
     "laughing face": rf"{_EYES}D+|[xX]D+",
     "unsure face": rf"{_EYES}[/\\|]|-_+-",

@@ -43,7 +43,7 @@ class MiniLM:
 
     def _ids(self, text: str) -> NDArray[np.int64]:
         encoding = self._tokenizer.encode(text)
-        return np.array(encoding.ids, np.int64)[np.array(encoding.attention_mask, bool)]
+        return np.array(encoding.ids[: sum(encoding.attention_mask)], np.int64)
 
     def knows(self, word: str) -> bool:
         """Whether the word is a single token, between the two that open and close every text."""
@@ -55,7 +55,7 @@ class MiniLM:
         One passage at a time: the quantised graph scales by the range of its whole batch, so neighbours would leak in.
         """
         ids = self._ids(passage)[None]
-        return self._graph(input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=np.zeros_like(ids))[0][0]
+        return self._graph(input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=0 * ids)[0].squeeze(0)
 
 
 @cache

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordtone.errors import TextError
-from wordtone.text.cleaning import WORD, passages, spelt_out, words_of, written
+from wordtone.text.cleaning import WORD, passages, spelt_out, words_of
 from wordtone.text.language import require_english
 from wordtone.text.minilm import minilm
+from wordtone.text.spelling import mended
 from wordtone.text.vocabulary import PADDING, UNKNOWN, Vocabulary
 
 LSTM_WORDS = 18
@@ -21,21 +22,21 @@ class Tokeniser:
     def __init__(self, encoder: str, vocabulary: Vocabulary) -> None:
         self.lstm, self.vocabulary = encoder == "lstm", vocabulary
 
-    def read(self, text: object) -> list[Tokens]:
+    def read(self, text: str) -> list[Tokens]:
         """Check a user's text, mend its typos and give the tokens of each of its passages."""
-        text = written(text)
         spelt = spelt_out(text)
         if not any(character.isalnum() for character in spelt):
             raise TextError("the text is empty: give at least one word or emoji")
-        require_english(text, self.vocabulary.__contains__)
-        mended = WORD.sub(self._mend, spelt)
-        return [self.encode(passage) for passage in passages(mended, LSTM_WORDS if self.lstm else MINILM_WORDS)]
+        require_english(text, self.vocabulary)
+        size = LSTM_WORDS if self.lstm else MINILM_WORDS
+        return [self.encode(passage) for passage in passages(WORD.sub(self._mend, spelt), size)]
 
     def _mend(self, match: re.Match[str]) -> str:
         word = match[0]
-        if word.istitle() and match.start():  # a name
+        is_name = word.istitle() and match.start()
+        if is_name or word.lower() in self.vocabulary or (not self.lstm and minilm().knows(word)):
             return word
-        return self.vocabulary.mended(word.lower(), lambda word: not self.lstm and minilm().knows(word))
+        return mended(word.lower(), self.vocabulary)
 
     def encode(self, passage: str) -> Tokens:
         if not self.lstm:

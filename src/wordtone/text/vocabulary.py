@@ -1,9 +1,7 @@
-"""The words that a model met in training, and the mending of typos by them."""
+"""The words that a model met in training."""
 
-import re
-import string
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from wordtone.text.cleaning import words_of
@@ -32,21 +30,3 @@ class Vocabulary:
 
     def __contains__(self, word: str) -> bool:
         return word in self.indices
-
-    def mended(self, word: str, known: Callable[[str], bool]) -> str:
-        """The commonest word that is one slip away from an unknown one; else the word as it is.
-
-        A slip is a stretched letter ("soooo"), two letters swapped, or a letter dropped or added inside the word.
-        In a long word it may be a wrong letter too; in a short one that would often turn one real word into another.
-        """
-        if word in self or not 4 <= len(word) <= 24 or not word.isascii() or known(word):
-            return word
-        guesses = {re.sub(r"(.)\1+", r"\1", word), re.sub(r"(.)\1\1+", r"\1", word), re.sub(r"(.)\1\1+", r"\1\1", word)}
-        for at in range(1, len(word)):
-            head, tail = word[:at], word[at:]
-            guesses |= {head + tail[1:2] + tail[0] + tail[2:], *(head + c + tail for c in string.ascii_lowercase)}
-            if len(word) > 5 and (tail[1:] or tail == head[-1]):
-                guesses.add(head + tail[1:])
-            if len(word) > 6 and tail[1:]:
-                guesses |= {head + c + tail[1:] for c in string.ascii_lowercase}
-        return min(guesses & self.indices.keys(), key=self.indices.__getitem__, default=word)

@@ -2,14 +2,14 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from wordtone.errors import ModelError
@@ -33,7 +33,7 @@ class _Call(nn.Module):
         return self.call(*inputs)
 
 
-def _graph(path: Path, module: _Call, inputs: dict[str, Tensor], free: dict[str, Sequence[int]]) -> Path:
+def _graph(path: Path, module: _Call, inputs: dict[str, Tensor], free: Mapping[str, Sequence[int]]) -> Path:
     """Export a graph in which the `free` axes of each input take any length."""
     shapes = tuple(dict.fromkeys(free.get(name, ()), torch.export.Dim.AUTO) or None for name in inputs)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -56,7 +56,7 @@ def _graph(path: Path, module: _Call, inputs: dict[str, Tensor], free: dict[str,
 
 def _weights(path: Path, net: nn.Module) -> Path:
     with atomic(path, force=True) as temporary:
-        save_file({name: tensor.contiguous() for name, tensor in net.state_dict().items()}, temporary)
+        temporary.write_bytes(save({name: tensor.contiguous() for name, tensor in net.state_dict().items()}))
     return path
 
 
@@ -103,7 +103,7 @@ def export_gan(gan: TsgGan, flow: Flow, folder: Path) -> list[Path]:
 
     any_length = dict.fromkeys(reading, (1,)) if settings.text_encoder == "minilm" else {}
     return [
-        _graph(folder / "read.onnx", _Call(gan.reader, gan.reader.forward), reading, dict(any_length)),
+        _graph(folder / "read.onnx", _Call(gan.reader, gan.reader.forward), reading, any_length),
         _graph(folder / "generate.onnx", _Call(gan.generator, generate), generating, {"words": (1,), "mask": (1,)}),
         _weights(folder / "restyle.safetensors", gan),
     ]

@@ -37,7 +37,9 @@ class FlowRecipe(Recipe):
     def step(self) -> dict[str, Tensor]:
         preset, losses = self.preset, {}
         if preset.regrade_weight:
-            losses["regrade"] = colour_loss(*self.regrading(self.pictures.draw(preset.batch, self.flow.settings.stride)))
+            losses["regrade"] = colour_loss(
+                *self.regrading(self.pictures.draw(preset.batch, self.flow.settings.stride))
+            )
         if self.vgg and self.paintings:
             picture, painting = self.pictures.draw(preset.painting_batch), self.paintings.draw(preset.painting_batch)
             made = self.vgg(self.transfer(picture, painting))

@@ -1,0 +1,1 @@
+"""The first job: giving pictures the look of a text."""

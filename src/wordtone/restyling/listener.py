@@ -1,0 +1,34 @@
+"""A text of any length to one sentence feature and its word features."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from wordtone.models.model import Model
+from wordtone.pictures.squares import Planes
+from wordtone.text.cleaning import written
+from wordtone.text.tokens import Tokeniser
+from wordtone.text.vocabulary import Vocabulary
+
+
+class Listener:
+    def __init__(self, model: Model) -> None:
+        self.settings: dict[str, Any] = model.card.parts["restyle"]["settings"]
+        self._tokeniser = Tokeniser(self.settings["text_encoder"], Vocabulary.read(model.file("words.txt")))
+        self._read = model.graph("read")
+        self._remembered = lru_cache(maxsize=4)(self._hear)
+
+    def hear(self, text: object) -> tuple[Planes, Planes]:
+        """1 x D and 1 x T x D."""
+        return self._remembered(written(text))
+
+    def _hear(self, text: str) -> tuple[Planes, Planes]:
+        sentences, words = [], []
+        for tokens, mask in self._tokeniser.read(text):
+            sentence, features = self._read(tokens=tokens[None], mask=mask[None])
+            sentences.append(sentence[0])
+            words.append(features[:, mask > 0])
+        # A passage counts by how much it says, so plain ones do not water a mood down; the last counts most.
+        weight = (np.linalg.norm(sentences, axis=1) ** 3 + 1e-6) * 3 ** np.linspace(0, 1, len(sentences)) ** 2
+        return np.average(sentences, 0, weight).astype(np.float32)[None], np.concatenate(words, 1)

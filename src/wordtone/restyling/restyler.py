@@ -1,0 +1,114 @@
+"""The restyling pipeline on ONNX Runtime: flow, Stage I, Stage II, AdaIN, inverse flow, colour table."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from numbers import Integral
+from pathlib import Path
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from wordtone.errors import LookError, ModelError
+from wordtone.files import StrPath
+from wordtone.looks import Table, Texture, identity, lookup
+from wordtone.looks.fit import fit_table
+from wordtone.models.card import CARD, SHIPPED
+from wordtone.models.model import Model
+from wordtone.pictures import Picture
+from wordtone.pictures.previews import fitted_size
+from wordtone.pictures.squares import Planes, resized, square
+from wordtone.restyling.listener import Listener
+
+_CHART = identity(12).reshape(36, 48, 3).transpose(2, 0, 1)[None]  # colours from the whole of sRGB
+_FAINT = 0.12  # less texture than this cannot be seen, so it is not worth its time
+
+
+class Styles(NamedTuple):
+    own: Planes  # 1 x 2C
+    stages: Planes  # a row for each stage
+    texture: Texture
+
+
+class Restyler:
+    def __init__(self, model: Model) -> None:
+        self._model, flow = model, model.card.parts["flow"]["settings"]
+        self._side: int = flow["side"]
+        self._cell: int = 2 ** flow["squeezes"]
+        self._listener = Listener(model) if "restyle" in model.card.parts else None
+
+    def check(self, text: str) -> None:
+        """Raise now if the text cannot be used. Its reading is kept for the pictures that follow."""
+        (self._listener.hear if self._listener else restyler(None).check)(text)
+
+    def fit(self, pictures: Sequence[Picture], text: str, seed: int) -> tuple[Table, Texture]:
+        """The look that this text gives these pictures."""
+        small, weight = square(pictures, self._side)
+        styles = self._styles(small, weight, text, seed)
+        # The chart takes the picture's own AdaIN, and so shows what that does to colours that the picture lacks.
+        chart, step = _CHART.repeat(self._cell, 2).repeat(self._cell, 3), self._side // 32
+        chart_after = self._render(chart, styles, -1).reshape(3, 36, self._cell, 48, self._cell).mean((2, 4))
+        small_after, weight = self._render(small, styles, -1)[..., ::step, ::step], weight[..., ::step, ::step]
+        before = np.hstack([small[..., ::step, ::step].reshape(3, -1), _CHART.reshape(3, -1)])
+        after = np.hstack([small_after.reshape(3, -1), chart_after.reshape(3, -1)])
+        weights = np.concatenate([weight.ravel(), np.full(36 * 48, 0.3, np.float32)])
+        return fit_table(before.T, after.T, weights), styles.texture
+
+    def stages(self, picture: Picture, text: str, seed: int) -> list[Picture]:
+        """The flow's own picture after each stage, at most 256 px long."""
+        styles = self._styles(*square([picture], self._side), text, seed)
+        width, height = (-(-length // self._cell) * self._cell for length in fitted_size(*picture.size, 256))
+        small, opacity = resized(picture, width, height)
+        planes = [self._render(small, styles, stage) for stage in range(len(styles.stages))]
+        planes = [np.concatenate([rgb, opacity], 1) if picture.has_alpha else rgb for rgb in planes]
+        return [Picture((p[0].transpose(1, 2, 0).clip(0, 1) * 255).round().astype(np.uint8, order="C")) for p in planes]
+
+    @property
+    def stage_count(self) -> int:
+        return 1 + bool(self._listener and self._listener.settings["stage_two"])
+
+    def _styles(self, small: Planes, weight: Planes, text: str, seed: int) -> Styles:
+        if not isinstance(seed, Integral) or seed < 0:
+            raise LookError(f"seed must be a whole number from 0 up, not {seed!r}")
+        encode = self._model.graph("encode")
+        latent, own = encode(picture=small, weight=weight)
+        if self._listener is None:
+            # A style means nothing in another flow, so a flow alone borrows the shipped model's result as its target.
+            pixels = np.concatenate([small, weight], 1)[0].transpose(1, 2, 0).copy()
+            table, texture = restyler(None).fit([Picture(pixels)], text, seed)
+            target = lookup(table, pixels[..., :3]).transpose(2, 0, 1)[None]
+            return Styles(own, encode(picture=target, weight=weight)[1], texture)
+        (sentence, words), settings = self._listener.hear(text), self._listener.settings
+        noise = np.random.default_rng(seed).standard_normal((1, settings["noise"] + settings["condition"]), np.float32)
+        if seed:  # every seed lies equally far from seed 0, the plainest take, so none is a near copy of it
+            noise[:, : settings["noise"]] /= np.sqrt(np.square(noise[:, : settings["noise"]]).mean())
+        mask = np.ones(words.shape[:2], np.float32)
+        stages, code = self._model.graph("generate")(
+            sentence=sentence, words=words, mask=mask, noise=noise * np.float32(seed != 0), latent=latent, own=own
+        )
+        clarity, grain = np.where(np.abs(code[0]) < _FAINT, 0, code[0]).clip([-1, 0], 1).tolist()
+        return Styles(own, stages, Texture(clarity, grain, int(seed)))
+
+    def _render(self, picture: Planes, styles: Styles, stage: int) -> Planes:
+        latent = self._model.graph("encode")(picture=picture, weight=np.ones_like(picture[:, :1]))[0]
+        return self._model.graph("decode")(picture=picture, latent=latent, own=styles.own, new=styles.stages[[stage]])[
+            0
+        ]
+
+
+_LOADING = Lock()
+
+
+def restyler(model: StrPath | None) -> Restyler:
+    """The restyler of a model folder, or of the shipped model. It stays loaded until the folder is trained again."""
+    try:
+        folder = SHIPPED if model is None else Path(model).absolute()
+    except TypeError as error:
+        raise ModelError(f"model must be the path of a model folder, not {type(model).__name__}") from error
+    with _LOADING:
+        return _load(folder, (folder / CARD).stat().st_mtime_ns if (folder / CARD).is_file() else 0)
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path, _changed: int) -> Restyler:
+    return Restyler(Model(folder))

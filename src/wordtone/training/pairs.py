@@ -1,0 +1,107 @@
+"""Batches for TSG-GAN: a text, a picture to start from, and the real picture that suits the text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from wordtone.nets.readers import MOOD
+from wordtone.nets.settings import FlowSettings
+from wordtone.nets.tsg import TsgGan
+from wordtone.training.corpus import Corpus
+from wordtone.training.grading import dials, grade, in_range, random_dials, texture_of
+from wordtone.training.labels import Label
+from wordtone.training.sets import Pictures, Row, with_stray_colours
+
+# How one take on a mood differs from another. Each row answers to one number of the generator's noise.
+_TAKES = torch.stack(
+    [
+        dials(contrast=1.0, clarity=0.2),
+        dials(fade=0.8, contrast=-0.2),
+        dials(shadows_warm=-0.9, highlights_warm=0.9),
+        dials(shadows_red=-0.7, highlights_red=0.7),
+        dials(warm=0.45, foliage=-0.3),
+        dials(red=0.3, sky=0.8),
+        dials(light=0.35, saturation=-0.3),
+    ]
+)
+
+
+class Batch(NamedTuple):
+    sentence: Tensor
+    words: Tensor
+    mask: Tensor
+    noise: Tensor
+    picture: Tensor
+    real: Tensor
+    weight: Tensor  # 0 for rows of stray colours under the picture
+    texture: Tensor  # for as many of the first pairs as have one
+
+
+def firmed(mood: Tensor) -> Tensor:
+    """A reader hedges: the less sure it is, the weaker its grade. Make a clear reading bold and a faint one fainter."""
+    size = mood[:, [0, 2, 3, 4]].norm(dim=1, keepdim=True)
+    return mood * (0.55 + 0.95 * torch.sigmoid(5 * (size - 0.95)) - 0.42 * torch.sigmoid(2.5 * (size - 2.6)))
+
+
+def take(mood: Tensor, noise: Tensor) -> Tensor:
+    """One take on a mood. Zero noise is the plainest; a faint mood varies little, and black and white stays so."""
+    z = 1.6 * torch.tanh(torch.nn.functional.pad(noise, (0, 8))[:, :8] / 1.2)
+    colourful = ((mood[:, 2:3] + 4) / 1.2).clamp(0, 1)
+    room = (mood.norm(dim=1, keepdim=True) / 2.5).clamp(0.2, 1)
+    varied = mood * (1 + 0.13 * z[:, :1] * colourful) + room * z[:, 1:] @ _TAKES.to(mood)
+    return in_range(varied.lerp(mood, (1 - colourful) * (1 - dials(contrast=1, fade=1, light=1).to(mood))))
+
+
+class Pairs:
+    """Real pairs are captioned pictures. Made pairs are any picture, graded as the reader hears a labelled text.
+
+    The reader's hearing stands in for the text's own label: it has averaged that label with those of similar texts.
+    """
+
+    def __init__(
+        self,
+        gan: TsgGan,
+        flow: FlowSettings,
+        rows: Sequence[Row],
+        pictures: Pictures,
+        labels: Sequence[Label],
+        corpus: Corpus,
+    ) -> None:
+        self.gan, self.flow, self.rows, self.pictures, self.labels, self.corpus = (
+            gan,
+            flow,
+            rows,
+            pictures,
+            labels,
+            corpus,
+        )
+        self.captioned = torch.tensor([index for index, row in enumerate(rows) if row.texts], dtype=torch.long)
+
+    def draw(self, count: int, *, whole: bool = False) -> Batch:
+        """Half made and half real, where there are both. Unless `whole`, pictures are thinned by the flow's stride."""
+        settings = self.gan.settings
+        made = (count // 2 if len(self.captioned) else count) if self.labels else 0
+        texts = [self.labels[index].text for index in torch.randint(max(1, len(self.labels)), (made,)).tolist()]
+        indices = torch.randint(len(self.rows), (count,))
+        if made < count:
+            indices[made:] = self.captioned[torch.randint(len(self.captioned), (count - made,))]
+            captions = [self.rows[index].texts for index in indices[made:].tolist()]
+            texts += [choices[int(torch.randint(len(choices), ()))] for choices in captions]
+        tokens, mask = self.corpus.batch(texts)
+        sentence, words = self.gan.reader(tokens, mask)
+        noise = torch.randn(count, settings.noise + settings.condition).to(sentence)
+        noise[: count // 4] *= torch.rand(count // 4, 1).to(noise) if made else 1  # seed 0 is zero noise: know it well
+
+        real = self.pictures.crops(indices, 1 if whole else self.flow.stride)
+        real, weight = with_stray_colours(real, 4 if settings.relative and self.flow.stride > 1 else 0)
+        # A model that sees its input's style would copy it, so that style must say nothing about the real one.
+        scramble = random_dials(count).to(real)
+        scramble[:made] *= 0.6 * (torch.rand(made, 1) < 0.5).to(real)
+        picture = grade(real, scramble, weight) if settings.relative else real
+        setting = scramble[:0]
+        if made:
+            setting = take(firmed(sentence[:made, :MOOD].detach()), noise[:made, : settings.noise])
+            real = torch.cat([grade(picture[:made], setting, weight[:made]), real[made:]])
+        return Batch(sentence, words, mask, noise, picture, real, weight, texture_of(setting))
