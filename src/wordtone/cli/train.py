@@ -15,7 +15,8 @@ def declare(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="kind", required=True, metavar="KIND")
     flow = kinds.add_parser("flow", help="the reversible picture encoder")
     restyle = kinds.add_parser("restyle", help="TSG-GAN, which turns text into a style")
-    for kind, steps in ((flow, 3000), (restyle, 4000)):
+    painter = kinds.add_parser("painter", help="the network that lays brush strokes")
+    for kind, steps in ((flow, 2500), (restyle, 3500), (painter, 1500)):
         add = kind.add_argument
         add("data", type=Path, metavar="SET", help="a folder with train/, and train/metadata.jsonl for captions")
         add("-o", "--out", type=Path, required=True, metavar="MODEL", help="the model folder; run again to resume")
@@ -27,10 +28,14 @@ def declare(parser: argparse.ArgumentParser) -> None:
         add("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
         add("--force", action="store_true", help="start over, replacing the run and the model in MODEL")
         add("--json", action="store_true", help="print the model's card")
-    flow.add_argument("--paintings", type=Path, metavar="SET", help="pictures whose styles the flow should transfer")
+    for kind in (flow, painter):
+        kind.add_argument("--paintings", type=Path, metavar="SET", help="pictures whose styles to learn to transfer")
+    for kind in (restyle, painter):
+        kind.add_argument(
+            "--model", type=Path, metavar="DIR", help="the model to start from (default: the shipped one)"
+        )
+        kind.add_argument("--fresh", action="store_true", help="keep its other parts, and train this one from nothing")
     add = restyle.add_argument
-    add("--model", type=Path, metavar="DIR", help="the model to start from (default: the shipped one)")
-    add("--fresh", action="store_true", help="take only its flow, and train TSG-GAN from nothing")
     add("--palettes", type=Path, metavar="CSV", help="more labelled text, with the columns text and palette")
     add("--emotions", type=Path, metavar="CSV", help="more labelled text, with the columns text and emotion")
 
@@ -39,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         from wordtone.training.runs import Run
         from wordtone.training.train_flow import train_flow
+        from wordtone.training.train_painter import train_painter
         from wordtone.training.train_restyle import train_restyle
     except ModuleNotFoundError as error:
         if error.name in _TRAIN_PACKAGES:
@@ -47,6 +53,8 @@ def run(args: argparse.Namespace) -> int:
     job = Run(**{field.name: getattr(args, field.name) for field in fields(Run)})
     if args.kind == "flow":
         card = train_flow(job, args.paintings)
+    elif args.kind == "painter":
+        card = train_painter(job, args.model, fresh=args.fresh, paintings=args.paintings)
     else:
         card = train_restyle(job, args.model, fresh=args.fresh, palettes=args.palettes, emotions=args.emotions)
     print(json.dumps(card.parts) if args.json else args.out)

@@ -5,7 +5,7 @@ import numpy as np
 from wordtone.looks.clarity import SAMPLE_SIDE, clarity_maps
 from wordtone.looks.graders import Grader, as_image
 from wordtone.looks.grain import grain_band, grain_tile
-from wordtone.looks.table import Floats, stretch
+from wordtone.looks.table import Floats, centres, stretch
 from wordtone.looks.texture import Texture
 from wordtone.pictures import Pixels
 
@@ -19,11 +19,6 @@ def _lightness(graded: Pixels) -> Floats:
     if graded.dtype == np.uint8:
         return np.asarray(as_image(graded).convert("L"), np.float32) / np.float32(255)
     return np.asarray(graded[..., 0] * 0.299 + graded[..., 1] * 0.587 + graded[..., 2] * 0.114, np.float32)
-
-
-def _spread(count: int, nodes: int) -> Floats:
-    """Where the centres of `count` pixels lie between the first and the last of `nodes` larger ones."""
-    return (((np.arange(count) + 0.5) * nodes / count - 0.5) / (nodes - 1)).astype(np.float32)
 
 
 class Layer:
@@ -44,8 +39,8 @@ class Layer:
             sample = pixels[rows[:, None], columns]
             weight = sample[..., 3] > 0 if sample.shape[2] == 4 else np.ones(counts)
             maps = clarity_maps(_lightness(grade(sample)), weight.astype(np.float32), texture.clarity)
-            self._maps = stretch(maps * _UNITS, _spread(width, counts[1]), 2)
-            self._heights = _spread(height, counts[0])
+            self._maps = stretch(maps * _UNITS, centres(width, counts[1]), 2)
+            self._heights = centres(height, counts[0])
 
     def add(self, graded: Pixels, rows: slice) -> Pixels:
         """The band with its texture. A channel moves most in the midtones, and not at all at black or white."""

@@ -12,11 +12,13 @@ from wordtone.errors import LookError
 from wordtone.files import StrPath, atomic
 from wordtone.looks import graders
 from wordtone.looks.bands import in_bands
+from wordtone.looks.brushwork import Brushwork
 from wordtone.looks.cube import format_cube, parse_cube
 from wordtone.looks.gamut import bake
 from wordtone.looks.hald import from_hald, to_hald
 from wordtone.looks.layer import Layer
 from wordtone.looks.lookfile import format_look, parse_look
+from wordtone.looks.painting import repaint
 from wordtone.looks.table import LARGEST_SIZE, STANDARD_SIZE, Table, identity, resample, scale
 from wordtone.looks.texture import Texture, check_range
 from wordtone.pictures import Picture, Source, as_picture, like_source, read, write
@@ -48,9 +50,11 @@ def _make_grader(table: Table, maker: graders.GraderMaker, profile: bytes | None
 
 
 class FixedLook:
-    """An sRGB colour table, a texture, and the text that they were made from."""
+    """An sRGB colour table, a texture, any brushwork, and the text that they were made from."""
 
-    def __init__(self, table: Table, texture: Texture | None = None, text: str | None = None) -> None:
+    def __init__(
+        self, table: Table, texture: Texture | None = None, text: str | None = None, brushwork: Brushwork | None = None
+    ) -> None:
         table = np.asarray(table, np.float32)
         if table.ndim != 4 or len(table) < 2 or table.shape != (len(table),) * 3 + (3,):
             raise LookError(f"a colour table has the shape (N, N, N, 3), not {table.shape}")
@@ -61,16 +65,18 @@ class FixedLook:
         self.table: Table = resample(table, min(len(table), LARGEST_SIZE)).clip(0, 1)
         self.table.flags.writeable = False
         self.texture = Texture() if texture is None else texture
-        self.text = text
+        self.text, self.brushwork = text, brushwork
         self._grader = lru_cache(maxsize=3)(partial(_make_grader, self.table))
         self._lock = Lock()
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.text!r}: table of size {len(self.table)}, {self.texture}>"
+        return (
+            f"<{type(self).__name__} {self.text!r}: table of size {len(self.table)}, {self.texture}, {self.brushwork}>"
+        )
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Table, Texture, str | None]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Table, Texture, str | None, Brushwork | None]]:
         """Copy a look, or send it to another process, without its caches."""
-        return type(self), (self.table, self.texture, self.text)
+        return type(self), (self.table, self.texture, self.text, self.brushwork)
 
     def scaled(self, strength: float = 1.0, texture: float | None = None) -> Self:
         """This look at a `strength` from 0 (no change) to 2, with a share of its `texture` from 0 to 1 (all of it)."""
@@ -79,7 +85,12 @@ class FixedLook:
         if strength == amount == 1:
             return self
         table = scale(self.table, strength) if strength else identity(len(self.table))
-        return type(self)(table, self.texture.scaled(amount), self.text)
+        brushwork = (
+            replace(self.brushwork, amount=min(1.0, self.brushwork.amount * amount))
+            if self.brushwork and amount
+            else None
+        )
+        return type(self)(table, self.texture.scaled(amount), self.text, brushwork)
 
     def apply(self, image: Source, *, strength: float = 1.0, texture: float | None = None) -> Any:
         """Give this look to a PIL image or an array, which comes back as the same type, or to a file's picture."""
@@ -88,7 +99,7 @@ class FixedLook:
 
     def render(self, picture: Picture, frame: int = 0) -> Picture:
         """Give this look to a picture, in its own colour space and depth. A video's `frame` number moves the grain."""
-        if not self.texture and np.array_equal(self.table, identity(len(self.table))):
+        if not self.texture and not self.brushwork and np.array_equal(self.table, identity(len(self.table))):
             return picture
         pixels = picture.pixels
         with self._lock:
@@ -102,13 +113,15 @@ class FixedLook:
             result[rows, :, 3:] = pixels[rows, :, 3:]
 
         in_bands(pixels.shape[0], pixels.shape[1], render_band)
+        if self.brushwork:
+            repaint(result, self.brushwork, int(self.texture.seed))
         return replace(picture, pixels=result)
 
     def save(self, path: StrPath, force: bool = False) -> None:
         """Write the whole look to a file for `load`. The usual suffix is `.look`."""
         check_look_name(Path(path))
         with atomic(path, force=force) as temporary:
-            temporary.write_text(format_look(self.table, self.texture, self.text), encoding="ascii")
+            temporary.write_text(format_look(self.table, self.texture, self.text, self.brushwork), encoding="ascii")
 
     def export(self, path: StrPath, force: bool = False) -> None:
         """Write the colours, without the texture, as a LUT for an editor: a `.cube` or a Hald `.png`."""
@@ -121,15 +134,15 @@ class FixedLook:
                 temporary.write_bytes(format_cube(self.table, self.text).encode("ascii"))
 
     @classmethod
-    def load(cls, path: StrPath) -> Self:
-        """Read a saved look, a `.cube` or a Hald `.png`."""
+    def load(cls, path: StrPath, model: StrPath | None = None) -> Self:
+        """Read a saved look, a `.cube` or a Hald `.png`. Brushwork by a painter of your own needs its `model`."""
         path = Path(path)
         try:
             if path.suffix.lower() == ".png":
                 return cls(from_hald(read(path)))
             if path.suffix.lower() == ".cube":
                 return cls(parse_cube(path.read_text(encoding="utf-8-sig", errors="replace")))
-            return cls(*parse_look(path.read_bytes()))
+            return cls(*parse_look(path.read_bytes(), model))
         except OSError as error:
             raise LookError(f"cannot read the look {path}: {error.strerror}") from error
         except LookError as error:

@@ -40,6 +40,11 @@ def stretch(nodes: Floats, positions: Floats, axis: int) -> Floats:
     return _mix(nodes.take(cell, axis), nodes.take(cell + 1, axis), fraction)
 
 
+def centres(count: int, nodes: int) -> Floats:
+    """Where the centres of `count` pixels lie between the first and the last of `nodes` larger ones."""
+    return (((np.arange(count) + 0.5) * nodes / count - 0.5) / (nodes - 1)).astype(np.float32)
+
+
 def resample(table: Table, size: int) -> Table:
     """The same table on a grid of another size."""
     if size != len(table):

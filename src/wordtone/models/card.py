@@ -16,7 +16,7 @@ SHIPPED = Path(__file__).with_name("weights")
 
 @dataclass(frozen=True)
 class Card:
-    parts: dict[str, dict[str, Any]]  # for "flow" and "restyle": preset, settings, data, seed, steps, scores
+    parts: dict[str, dict[str, Any]]  # for "flow", "restyle" and "painter": preset, settings, data, seed, steps, scores
     files: dict[str, str]  # the SHA-256 of each
 
     @classmethod
@@ -25,8 +25,8 @@ class Card:
             stored = json.loads((folder / CARD).read_bytes())
             later = stored["format"] > FORMAT
             card = None if later else cls(dict(stored["parts"]), dict(stored["files"]))
-            if card:
-                card.parts["flow"]["settings"]
+            if card and ("flow" not in card.parts or any(Path(name).name != name for name in card.files)):
+                raise ValueError("a model has a flow, and all its files lie in its folder")
         except OSError as error:
             raise ModelError(f"{folder} is not a model folder: cannot read its {CARD} ({error.strerror})") from error
         except (ValueError, KeyError, TypeError) as error:

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 class Graph:
     """Safe to call from many threads."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threaded: bool = False) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the graphs are small, and idle workers would spin while pixels wait
+        options.intra_op_num_threads = 0 if threaded else 1  # 0 is a thread for each core
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle workers hold up the pixels
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]

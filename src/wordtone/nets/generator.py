@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from wordtone.nets.flow import adain
-from wordtone.nets.readers import masked_mean
+from wordtone.nets.readers import GRADE, MOOD, masked_mean
 from wordtone.nets.settings import GanSettings
 from wordtone.nets.synthesis import Synthesis
 
@@ -16,7 +16,7 @@ TEXTURE = 2  # clarity and grain
 
 class Generated(NamedTuple):
     styles: list[Tensor]  # one for each stage
-    texture: Tensor
+    texture: Tensor  # clarity and grain, then each medium's share of the texture code
     divergence: Tensor  # of the conditioning vector from a unit normal
 
 
@@ -79,4 +79,5 @@ class StyleGenerator(nn.Module):
                 seen += [self.synthesis(masked_mean(words, mask))]
             refined = self.second(torch.cat(seen, 1))
             styles.append(self._style(code + refined if settings.relative else refined, own))
-        return Generated(styles, texture, divergence)
+        media = sentence[:, GRADE:MOOD] * float(settings.text_encoder == "minilm" and settings.relative)
+        return Generated(styles, torch.cat([texture, media], 1), divergence)

@@ -25,10 +25,10 @@ class Vgg(nn.Module):
         self.register_buffer("deviation", torch.tensor(config.std).view(3, 1, 1))
         self.requires_grad_(False)
 
-    def forward(self, picture: Tensor) -> list[Tensor]:
+    def forward(self, picture: Tensor, depth: int = 4) -> list[Tensor]:
         x = ((picture - self.mean) / self.deviation).contiguous(memory_format=torch.channels_last)
         maps = []
-        for index, layer in enumerate(self.layers):
+        for index, layer in enumerate(self.layers[: _TAPS[depth - 1] + 1]):
             x = layer(x)
             if index in _TAPS:
                 maps.append(x)
@@ -48,3 +48,23 @@ def style_loss(made: list[Tensor], painting: list[Tensor]) -> Tensor:
 
     pairs = [(moments(a), moments(b)) for a, b in zip(made, painting, strict=True)]
     return torch.stack([((a - b).norm(dim=1) / b.norm(dim=1)).mean() for a, b in pairs]).mean()
+
+
+def grams(maps: list[Tensor]) -> list[Tensor]:
+    flat = [x.flatten(2) for x in maps]
+    return [x @ x.transpose(1, 2) / x.shape[2] for x in flat]
+
+
+def _relative(made: Tensor, wanted: Tensor) -> Tensor:
+    distance: Tensor = (made - wanted).flatten(1).norm(dim=1) / wanted.flatten(1).norm(dim=1)
+    return distance
+
+
+def gram_distance(made: list[Tensor], painting: list[Tensor]) -> Tensor:
+    """For each picture, how far the Gram matrices of its maps are from a `painting`'s, relative to their size."""
+    return torch.stack([_relative(a, b) for a, b in zip(grams(made), painting, strict=True)]).mean(0)
+
+
+def content_distance(made: list[Tensor], photo: list[Tensor]) -> Tensor:
+    """For each picture, how far its relu3_3 is from the photo's, relative to its size."""
+    return _relative(made[2], photo[2])

@@ -7,7 +7,9 @@ from torch.nn import functional as F
 from wordtone.text import minilm
 from wordtone.text.tokens import LSTM_WORDS
 
-MOOD = 14
+# The first numbers of a pretrained reader's sentence feature: a grade, then the chance that each medium is asked for.
+GRADE, MEDIA_COUNT = 14, 12
+MOOD = GRADE + MEDIA_COUNT
 
 
 def masked_mean(words: Tensor, mask: Tensor) -> Tensor:
@@ -38,14 +40,14 @@ class LstmReader(nn.Module):
 class Mood(nn.Module):
     """Reads a few numbers of mood from MiniLM's features: their mean, and the words that four heads attend to."""
 
-    def __init__(self, values: int = 128, hidden: int = 512, noise: float = 0.8) -> None:
+    def __init__(self, values: int = 192, hidden: int = 512, noise: float = 0.8) -> None:
         super().__init__()
         self.noise = noise
         self.attention, self.values = nn.Linear(minilm.WIDTH, 4), nn.Linear(minilm.WIDTH, values)
         self.net = nn.Sequential(
             *(nn.Linear(minilm.WIDTH + values, hidden), nn.GELU(), nn.Dropout(0.2)),
             *(nn.Linear(hidden, hidden // 2), nn.GELU(), nn.Dropout(0.2)),
-            nn.Linear(hidden // 2, MOOD),
+            nn.Linear(hidden // 2, MOOD + 1),  # one more for "no medium"
         )
 
     def pool(self, tokens: Tensor, mask: Tensor) -> Tensor:
@@ -58,12 +60,12 @@ class Mood(nn.Module):
         return torch.cat([mean, F.dropout(attended, 0.2, self.training)], 1)
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        mood: Tensor = self.net(self.pool(tokens, mask))
-        return mood
+        heard = self.net(self.pool(tokens, mask))
+        return torch.cat([heard[:, :GRADE], heard[:, GRADE:].softmax(1)[:, 1:]], 1)
 
 
 class PretrainedReader(nn.Module):
-    """Features from frozen MiniLM. A sentence's start with its mood; the rest are free for real pairs to shape."""
+    """Features from frozen MiniLM. A sentence's begin with its mood; the rest are free for real pairs to shape."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

@@ -39,3 +39,8 @@ class GanSettings:
     self_attention: bool = True
     image_critics: bool = True  # the branches D^i and D^ci
     critic_width: int = 16
+
+
+@dataclass(frozen=True)
+class PainterSettings:
+    width: int = 24

@@ -17,15 +17,12 @@ class Listener:
         self.settings: dict[str, Any] = model.card.parts["restyle"]["settings"]
         self._tokeniser = Tokeniser(self.settings["text_encoder"], Vocabulary.read(model.file("words.txt")))
         self._read = model.graph("read")
-        self._remembered = lru_cache(maxsize=4)(self._hear)
-
-    def hear(self, text: object) -> tuple[Planes, Planes]:
-        """1 x D and 1 x T x D."""
-        return self._remembered(written(text))
+        self.hear = lru_cache(maxsize=4)(self._hear)
 
     def _hear(self, text: str) -> tuple[Planes, Planes]:
+        """1 x D and 1 x T x D."""
         sentences, words = [], []
-        for tokens, mask in self._tokeniser.read(text):
+        for tokens, mask in self._tokeniser.read(written(text)):
             sentence, features = self._read(tokens=tokens[None], mask=mask[None])
             sentences.append(sentence[0])
             words.append(features[:, mask > 0])

@@ -1,7 +1,9 @@
 """Restyling files: everything that one `wordtone restyle` command asks for."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from wordtone.errors import LookError, PictureError, WordtoneError
@@ -12,6 +14,7 @@ from wordtone.restyling import batch
 from wordtone.restyling.api import Look, samples, spread
 from wordtone.restyling.planning import Job, plan
 from wordtone.restyling.restyler import restyler
+from wordtone.restyling.wish import Wish
 
 _FRAMES = 16
 _ALBUM = 8
@@ -24,6 +27,10 @@ class Order:
     photos: Sequence[str]
     out: str | None
     text: str | None
+    like: Path | None
+    style: str | None
+    keep_colors: bool
+    stroke_size: float
     look: Path | None
     one_look: bool
     strength: float
@@ -50,7 +57,7 @@ class Order:
             force=self.force,
             resume=self.resume,
             outputs=self._outputs,
-            also_read=[self.look] if self.look else [],
+            also_read=[path for path in (self.look, self.like) if path],
             also_written=kept,
         )
         if kept and len(jobs) > 1 and not (self.one_look or self.look):
@@ -61,23 +68,26 @@ class Order:
         kept = [path for path in kept if not (self.resume and path.exists()) or self.force]
         for path in kept:
             (looks[0].save if path == self.save_look else looks[0].export)(path, self.force)
+        if self.lut in kept and looks[0].brushwork:
+            print(f"wordtone: {self.lut} carries colour alone; --save-look keeps the brushwork too", file=sys.stderr)
         jobs = [job for job in jobs if job.outputs and not (self.resume and job.done)]
         failures = batch.run(jobs, lambda job: self._restyle(job, looks))
         failed = {failure.job for failure in failures}
         return [*(path for job in jobs if job not in failed for path in job.outputs), *kept], failures
 
     def _check(self) -> None:
-        keeps = self.save_look or self.lut
+        keeps, wishes = self.save_look or self.lut, self.text is not None or self.like or self.style is not None
+        shapes = self.keep_colors or self.stroke_size != 1 or self.seed or self.variations > 1
         mistakes = {
-            "say what look you want: -t TEXT or --look FILE": self.text is None and not self.look,
-            "give -t TEXT or --look FILE, not both": self.text is not None and self.look,
+            "say what look you want: -t TEXT, --like PAINTING, --style NAME or --look FILE": not (wishes or self.look),
+            "a stored --look is fixed: of the look's options it takes only --strength and --texture": self.look
+            and (wishes or shapes),
             "give a photo to restyle, or --lut or --save-look for a look alone": not self.photos
             and (self.out or not keeps),
             "say where the result goes: -o OUT": self.photos and not self.out and not keeps,
-            "--variations and --stages need -t TEXT, not a stored look": self.look
-            and (self.variations > 1 or self.stages),
             "--variations makes several looks: choose one with --seed to save it": keeps and self.variations > 1,
-            "--stages shows each photo's own fit, so it does not go with --one-look": self.stages and self.one_look,
+            "--stages shows how a text is fitted to one photo: it needs -t, and no --one-look": self.stages
+            and (self.one_look or self.text is None),
         }
         for message, made in mistakes.items():
             if made:
@@ -87,8 +97,12 @@ class Order:
             check_look_name(self.save_look)
         if self.lut:
             check_table_name(self.lut)
-        if self.text is not None:
-            restyler(self.model).check(self.text)
+        if not self.look:
+            _ = self._wish.painting  # a text or painting that cannot be used is one error, not one for each photo
+
+    @cached_property
+    def _wish(self) -> Wish:
+        return Wish(self.text, self.like, self.style, self.keep_colors, self.stroke_size, self.model)
 
     @property
     def _seeds(self) -> range:
@@ -101,13 +115,13 @@ class Order:
         return [target.with_stem(target.stem + take + stage) for take in takes for stage in ["", *stages]]
 
     def _fit(self, pictures: Sequence[Picture]) -> list[Look]:
-        looks = [Look.fitted(pictures, self.text, seed, self.model) for seed in self._seeds]
+        looks = [Look(*self._wish.grant(pictures, seed)) for seed in self._seeds]
         return [look.scaled(self.strength, self.texture) for look in looks]
 
     def _shared_looks(self, jobs: Sequence[Job]) -> list[Look]:
         """Fitted on inputs from the whole list, done or not, so that a resumed run matches the first."""
         if self.look:
-            return [Look.load(self.look).scaled(self.strength, self.texture)]
+            return [Look.load(self.look, self.model).scaled(self.strength, self.texture)]
         if not jobs:
             return self._fit(samples())
         pictures, errors = [], []

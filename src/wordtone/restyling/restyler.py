@@ -1,20 +1,17 @@
 """The restyling pipeline on ONNX Runtime: flow, Stage I, Stage II, AdaIN, inverse flow, colour table."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from numbers import Integral
-from pathlib import Path
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from wordtone.errors import LookError, ModelError
 from wordtone.files import StrPath
 from wordtone.looks import Table, Texture, identity, lookup
 from wordtone.looks.fit import fit_table
-from wordtone.models.card import CARD, SHIPPED
-from wordtone.models.model import Model
+from wordtone.looks.palette import palette_of, toward
+from wordtone.models.model import Model, opened
 from wordtone.pictures import Picture
 from wordtone.pictures.previews import fitted_size
 from wordtone.pictures.squares import Planes, resized, square
@@ -28,6 +25,7 @@ class Styles(NamedTuple):
     own: Planes  # 1 x 2C
     stages: Planes  # a row for each stage
     texture: Texture
+    media: Planes  # each medium's share of the brushwork that the words ask for
 
 
 class Restyler:
@@ -35,16 +33,19 @@ class Restyler:
         self._model, flow = model, model.card.parts["flow"]["settings"]
         self._side: int = flow["side"]
         self._cell: int = 2 ** flow["squeezes"]
-        self._listener = Listener(model) if "restyle" in model.card.parts else None
+
+    @cached_property
+    def _listener(self) -> Listener | None:
+        return Listener(self._model) if "restyle" in self._model.card.parts else None
 
     def check(self, text: str) -> None:
         """Raise now if the text cannot be used. Its reading is kept for the pictures that follow."""
         (self._listener.hear if self._listener else restyler(None).check)(text)
 
-    def fit(self, pictures: Sequence[Picture], text: str, seed: int) -> tuple[Table, Texture]:
-        """The look that this text gives these pictures."""
+    def fit(self, pictures: Sequence[Picture], wish: str | Picture, seed: int) -> tuple[Table, Styles]:
+        """The colours that a text or a painting gives these pictures."""
         small, weight = square(pictures, self._side)
-        styles = self._styles(small, weight, text, seed)
+        styles = self._styles(small, weight, wish, seed)
         # The chart takes the picture's own AdaIN, and so shows what that does to colours that the picture lacks.
         chart, step = _CHART.repeat(self._cell, 2).repeat(self._cell, 3), self._side // 32
         chart_after = self._render(chart, styles, -1).reshape(3, 36, self._cell, 48, self._cell).mean((2, 4))
@@ -52,7 +53,11 @@ class Restyler:
         before = np.hstack([small[..., ::step, ::step].reshape(3, -1), _CHART.reshape(3, -1)])
         after = np.hstack([small_after.reshape(3, -1), chart_after.reshape(3, -1)])
         weights = np.concatenate([weight.ravel(), np.full(36 * 48, 0.3, np.float32)])
-        return fit_table(before.T, after.T, weights), styles.texture
+        if isinstance(wish, Picture):
+            after = toward(
+                before.T, after.T, np.pad(weight.ravel() >= weight.max() / 2, (0, 36 * 48)), palette_of(wish)
+            ).T
+        return fit_table(before.T, after.T, weights), styles
 
     def stages(self, picture: Picture, text: str, seed: int) -> list[Picture]:
         """The flow's own picture after each stage, at most 256 px long."""
@@ -67,18 +72,19 @@ class Restyler:
     def stage_count(self) -> int:
         return 1 + bool(self._listener and self._listener.settings["stage_two"])
 
-    def _styles(self, small: Planes, weight: Planes, text: str, seed: int) -> Styles:
-        if not isinstance(seed, Integral) or seed < 0:
-            raise LookError(f"seed must be a whole number from 0 up, not {seed!r}")
+    def _styles(self, small: Planes, weight: Planes, wish: str | Picture, seed: int) -> Styles:
         encode = self._model.graph("encode")
         latent, own = encode(picture=small, weight=weight)
+        if isinstance(wish, Picture):
+            painting, opacity = square([wish], self._side)
+            return Styles(own, encode(picture=painting, weight=opacity)[1], Texture(seed=seed), np.zeros(0, np.float32))
         if self._listener is None:
             # A style means nothing in another flow, so a flow alone borrows the shipped model's result as its target.
             pixels = np.concatenate([small, weight], 1)[0].transpose(1, 2, 0).copy()
-            table, texture = restyler(None).fit([Picture(pixels)], text, seed)
+            table, borrowed = restyler(None).fit([Picture(pixels)], wish, seed)
             target = lookup(table, pixels[..., :3]).transpose(2, 0, 1)[None]
-            return Styles(own, encode(picture=target, weight=weight)[1], texture)
-        (sentence, words), settings = self._listener.hear(text), self._listener.settings
+            return borrowed._replace(own=own, stages=encode(picture=target, weight=weight)[1])
+        (sentence, words), settings = self._listener.hear(wish), self._listener.settings
         noise = np.random.default_rng(seed).standard_normal((1, settings["noise"] + settings["condition"]), np.float32)
         if seed:  # every seed lies equally far from seed 0, the plainest take, so none is a near copy of it
             noise[:, : settings["noise"]] /= np.sqrt(np.square(noise[:, : settings["noise"]]).mean())
@@ -86,8 +92,8 @@ class Restyler:
         stages, code = self._model.graph("generate")(
             sentence=sentence, words=words, mask=mask, noise=noise * np.float32(seed != 0), latent=latent, own=own
         )
-        clarity, grain = np.where(np.abs(code[0]) < _FAINT, 0, code[0]).clip([-1, 0], 1).tolist()
-        return Styles(own, stages, Texture(clarity, grain, int(seed)))
+        clarity, grain = np.where(np.abs(code[0, :2]) < _FAINT, 0, code[0, :2]).clip([-1, 0], 1).tolist()
+        return Styles(own, stages, Texture(clarity, grain, seed), code[0, 2:])
 
     def _render(self, picture: Planes, styles: Styles, stage: int) -> Planes:
         latent = self._model.graph("encode")(picture=picture, weight=np.ones_like(picture[:, :1]))[0]
@@ -97,18 +103,10 @@ class Restyler:
 
 
 _LOADING = Lock()
+_restyler = lru_cache(maxsize=4)(Restyler)
 
 
 def restyler(model: StrPath | None) -> Restyler:
-    """The restyler of a model folder, or of the shipped model. It stays loaded until the folder is trained again."""
-    try:
-        folder = SHIPPED if model is None else Path(model).absolute()
-    except TypeError as error:
-        raise ModelError(f"model must be the path of a model folder, not {type(model).__name__}") from error
+    """The restyler of a model folder, or of the shipped model."""
     with _LOADING:
-        return _load(folder, (folder / CARD).stat().st_mtime_ns if (folder / CARD).is_file() else 0)
-
-
-@lru_cache(maxsize=4)
-def _load(folder: Path, _changed: int) -> Restyler:
-    return Restyler(Model(folder))
+        return _restyler(opened(model))

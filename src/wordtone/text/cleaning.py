@@ -30,10 +30,8 @@ def words_of(text: str) -> list[str]:
     return WORD.findall(text)
 
 
-def written(text: object) -> str:
+def written(text: str) -> str:
     """Check the text, and drop what has no meaning to read: addresses and invisible marks."""
-    if not isinstance(text, str):
-        raise TextError(f"the text must be a string, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise TextError(f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
     return unicodedata.normalize("NFKC", _NO_MEANING.sub("", text))

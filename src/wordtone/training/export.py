@@ -4,7 +4,6 @@ import logging
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -14,9 +13,11 @@ from torch import Tensor, nn
 
 from wordtone.errors import ModelError
 from wordtone.files import atomic
-from wordtone.models.card import Card, digest
+from wordtone.looks.brushwork import NOISE
+from wordtone.looks.painting import SWATCH
 from wordtone.models.graph import Graph
 from wordtone.nets.flow import Flow
+from wordtone.nets.painter import Painter, StyleEncoder
 from wordtone.nets.tsg import TsgGan
 
 TOLERANCE = 1e-3
@@ -109,7 +110,16 @@ def export_gan(gan: TsgGan, flow: Flow, folder: Path) -> list[Path]:
     ]
 
 
-def write_card(folder: Path, parts: dict[str, dict[str, Any]], files: Sequence[Path]) -> Card:
-    card = Card(parts, {path.name: digest(path) for path in files})
-    card.write(folder)
-    return card
+def export_painter(painter: Painter, typical: Tensor, folder: Path) -> list[Path]:
+    """`typical` has a texture code for each medium that words can ask for."""
+    painter, encoder = painter.cpu().eval(), StyleEncoder()
+    painting = {"picture": torch.rand(1, 3, 64, 96), "noise": torch.randn(1, NOISE, 64, 96), "code": typical[:1].cpu()}
+    describing = {"swatch": torch.rand(1, 3, SWATCH, SWATCH)}
+    with atomic(folder / "media.npy", force=True) as path:
+        np.save(path, typical.cpu().numpy())
+    return [
+        _graph(folder / "paint.onnx", _Call(painter, painter.forward), painting, {"picture": (2, 3), "noise": (2, 3)}),
+        _graph(folder / "describe.onnx", _Call(encoder, lambda swatch: (encoder(swatch),)), describing, {}),
+        _weights(folder / "painter.safetensors", painter),
+        folder / "media.npy",
+    ]

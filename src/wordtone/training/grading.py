@@ -53,9 +53,10 @@ def grade(picture: Tensor, setting: Tensor, weight: Tensor | None = None) -> Ten
     before = lab[:, :1] / 100
     tone = _tone(before, dial, counts)
     colour = lab[:, 1:] * ((tone + 0.25) / (before + 0.25)).clamp(max=1.08)  # less light carries less colour
-    skin = _near(lab[:, 1:], 52, 24) * torch.sigmoid((52 - _chroma(lab[:, 1:])) / 8)
+    skin = _near(lab[:, 1:], 53, 26) * torch.sigmoid((52 - _chroma(lab[:, 1:])) / 8)
     colour = _saturate(_turn_hues(colour, dial), dial["saturation"], skin, counts)
-    colour = _tint(colour, tone, dial, skin * (1 + dial["saturation"].clamp(max=0) / 4), counts)
+    colour = _tint(colour, _mean(colour - lab[:, 1:], counts), tone, dial, skin, counts)
+    colour = _spare_skin(colour, lab[:, 1:], skin)
     return roll_off(picture, from_lab(torch.cat([100 * tone, colour], 1))).clamp(0, 1)
 
 
@@ -82,7 +83,7 @@ def _tone(tone: Tensor, dial: dict[str, Tensor], counts: Tensor) -> Tensor:
     lift = 0.04 * dial["fade"]
     for _ in range(3):  # short steps keep the curve rising
         gap = goal - _mean(tone + lift * (1 - tone) ** 3, counts)
-        curve = torch.where(gap > 0, (tone + 0.03) * (1 - tone), tone * (1 - 0.76 * tone))
+        curve = torch.where(gap > 0, (tone + 0.03) * (1 - tone), tone * (1 - 0.82 * tone))
         tone = tone + curve * (gap / _mean(curve, counts).clamp(min=0.02)).clamp(-0.3, 0.42)
     return tone + lift * (1 - tone) ** 3
 
@@ -103,16 +104,27 @@ def _saturate(colour: Tensor, amount: Tensor, skin: Tensor, counts: Tensor) -> T
     return colour * (1 + gain + amount.clamp(max=0) / 4) - 0.4 * cast
 
 
-def _tint(colour: Tensor, tone: Tensor, dial: dict[str, Tensor], skin: Tensor, counts: Tensor) -> Tensor:
+def _tint(colour: Tensor, drift: Tensor, tone: Tensor, dial: dict[str, Tensor], skin: Tensor, counts: Tensor) -> Tensor:
+    """`drift` is how far the other dials have already moved the mean colour."""
+
     def pair(prefix: str) -> Tensor:
         return torch.cat([dial[f"{prefix}red"], dial[f"{prefix}warm"]], 1)
 
-    wash = 5.2 * pair("")
-    share = (1 - (-7 * tone).exp()) * (1 - 0.75 * tone**4) * (1 - 0.4 * skin)  # blacks stay black, faces human
+    wash, kept = 5.2 * pair(""), 1 + dial["saturation"].clamp(max=0) / 4
+    direction, skin = wash / (_chroma(wash) + 2), skin * kept
+    # Draining a green wood of colour must not undo a wash of green.
+    wash = wash - direction * (drift * direction).sum(1, keepdim=True).clamp(-6, 0) * (2 * kept - 0.4).clamp(0, 0.8)
+    share = (1 - (-7 * tone).exp()) * (1 - 0.75 * tone**4) * (1 - 0.3 * skin)  # blacks stay black
     share = share / _mean(share, counts).clamp(min=0.7)
     # Like a filter on the lens, a wash holds back the colours that oppose it.
-    direction = wash / (_chroma(wash) + 2)
     opposed = torch.nn.functional.softplus(-(colour * direction).sum(1, keepdim=True) - 6, 0.25)
     colour = colour + direction * opposed * (_chroma(wash) / 30).clamp(max=0.55)
     ends = 36 * pair("shadows_") * tone * (1 - tone) ** 3 + 30 * pair("highlights_") * tone**3 * (1.06 - tone)
     return colour + wash * share + ends * (1 - 0.4 * skin)
+
+
+def _spare_skin(colour: Tensor, before: Tensor, skin: Tensor) -> Tensor:
+    """Skin may pale or glow with the picture, but it resists turning to another hue."""
+    sideways = torch.cat([-before[:, 1:], before[:, :1]], 1) / _chroma(before)
+    turn = (colour * sideways).sum(1, keepdim=True)
+    return colour - sideways * (turn - 5 * torch.tanh(turn / 7)) * (1.1 * skin).clamp(max=0.85)

@@ -4,7 +4,7 @@ import csv
 import math
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,9 @@ _HUES = dict(red=30, orange=62, yellow=95, green=145, teal=205, blue=268, violet
 _GLAD = dials(light=1.3, saturation=1.9, warm=0.7, contrast=0.4, foliage=0.5)
 _LOW = dials(light=-1.7, saturation=-2.2, warm=-0.8, contrast=-0.3, fade=0.8, grain=0.5)
 _TENSE = dials(light=-2.1, saturation=-1.9, warm=-0.8, red=-0.3, contrast=1.2, clarity=0.8, grain=0.8)
-_ANGRY = dials(light=-1.3, saturation=-0.3, red=1.4, warm=0.4, contrast=1.6, clarity=1.2)
+_ANGRY = dials(light=-1.3, saturation=-0.3, red=1.2, warm=0.5, contrast=1.6, clarity=1.2)
 _TENDER = dials(light=1.3, saturation=1.3, warm=0.8, red=0.7, clarity=-0.8)
-_SOUR = dials(light=-1.2, saturation=-1.5, red=-1, warm=0.5, contrast=0.6, clarity=0.8)
+_SOUR = dials(light=-1.2, saturation=-1.5, red=-0.8, warm=0.4, contrast=0.6, clarity=0.8)
 _EMOTIONS = {
     **dict.fromkeys(["neutral", "curiosity", "confusion", "realization"], dials()),
     **dict.fromkeys(["joy", "excitement", "optimism", "gratitude"], _GLAD),
@@ -44,12 +44,28 @@ class Label:
     text: str
     dials: Tensor
     source: str
+    medium: str | None = None
+
+
+def gather(palette_file: Path | None, emotion_file: Path | None) -> list[Label]:
+    """All the labelled text. A palette that is named like a request ("black and white") gives way to the request."""
+    labels = phrases()
+    requests = {label.text.lower() for label in labels if label.source in ("edits", "media")}
+    labels += [label for label in palettes(palette_file) if label.text not in requests] if palette_file else []
+    return labels + (emotions(emotion_file) if emotion_file else [])
+
+
+def sampler(labels: Sequence[Label]) -> Callable[[int], list[Label]]:
+    """Draws so many labels at random. Requests to an editor are few and must be met exactly, so they come oftener."""
+    odds = torch.tensor([{"edits": 4, "media": 1.5, "emotions": 1.5}.get(label.source, 1.0) for label in labels])
+    bounds = odds.double().cumsum(0)
+    return lambda count: [labels[i] for i in torch.searchsorted(bounds, torch.rand(count) * bounds[-1:]).tolist()]
 
 
 def phrases() -> list[Label]:
     """The model-labelled phrases that come with wordtone."""
     return [
-        Label(text, setting, path.stem)
+        Label(text, setting, path.stem, look.get("medium"))
         for path in sorted(PHRASES.glob("*.toml"))
         for look in tomllib.loads(path.read_text("utf-8"))["look"]
         for setting in [_written_grade(look["grade"])]

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad, softshrink
 
-from wordtone.nets.readers import MOOD
+from wordtone.nets.readers import GRADE
 from wordtone.nets.settings import FlowSettings
 from wordtone.nets.tsg import TsgGan
 from wordtone.training.corpus import Corpus
 from wordtone.training.grading import dials, grade, in_range, random_dials, texture_of
-from wordtone.training.labels import Label
+from wordtone.training.labels import Label, sampler
 from wordtone.training.sets import Pictures, Row, with_stray_colours
 
 # How one take on a mood differs from another. Each row answers to one number of the generator's noise.
@@ -42,12 +43,15 @@ class Batch(NamedTuple):
 def firmed(mood: Tensor) -> Tensor:
     """A reader hedges: the less sure it is, the weaker its grade. Make a clear reading bold and a faint one fainter."""
     size = mood[:, [0, 2, 3, 4]].norm(dim=1, keepdim=True)
-    return mood * (0.55 + 0.95 * torch.sigmoid(5 * (size - 0.95)) - 0.42 * torch.sigmoid(2.5 * (size - 2.6)))
+    bolder = mood * (0.5 + 0.8 * torch.sigmoid(6 * (size - 0.9)) - 0.3 * torch.sigmoid(2.5 * (size - 2.4)))
+    bolder = softshrink(bolder, 0.06) * (1 + 0.5 * torch.sigmoid(6 * (size - 0.9)) * (-(bolder / 1.3).square()).exp())
+    drained = torch.sigmoid(-6 * (mood[:, 2:3] + 3.1)) * dials(saturation=1).to(mood)  # nearly grey means grey
+    return in_range(bolder - drained + dials(foliage=0.4).to(mood) * bolder.clamp(max=0))
 
 
 def take(mood: Tensor, noise: Tensor) -> Tensor:
     """One take on a mood. Zero noise is the plainest; a faint mood varies little, and black and white stays so."""
-    z = 1.6 * torch.tanh(torch.nn.functional.pad(noise, (0, 8))[:, :8] / 1.2)
+    z = 1.6 * torch.tanh(pad(noise, (0, 8))[:, :8] / 1.2)
     colourful = ((mood[:, 2:3] + 4) / 1.2).clamp(0, 1)
     room = (mood.norm(dim=1, keepdim=True) / 2.5).clamp(0.2, 1)
     varied = mood * (1 + 0.13 * z[:, :1] * colourful) + room * z[:, 1:] @ _TAKES.to(mood)
@@ -77,13 +81,14 @@ class Pairs:
             labels,
             corpus,
         )
+        self.draw_labels = sampler(labels)
         self.captioned = torch.tensor([index for index, row in enumerate(rows) if row.texts], dtype=torch.long)
 
     def draw(self, count: int, *, whole: bool = False) -> Batch:
         """Half made and half real, where there are both. Unless `whole`, pictures are thinned by the flow's stride."""
         settings = self.gan.settings
         made = (count // 2 if len(self.captioned) else count) if self.labels else 0
-        texts = [self.labels[index].text for index in torch.randint(max(1, len(self.labels)), (made,)).tolist()]
+        texts = [label.text for label in self.draw_labels(made)] if made else []
         indices = torch.randint(len(self.rows), (count,))
         if made < count:
             indices[made:] = self.captioned[torch.randint(len(self.captioned), (count - made,))]
@@ -102,6 +107,6 @@ class Pairs:
         picture = grade(real, scramble, weight) if settings.relative else real
         setting = scramble[:0]
         if made:
-            setting = take(firmed(sentence[:made, :MOOD].detach()), noise[:made, : settings.noise])
+            setting = take(firmed(sentence[:made, :GRADE].detach()), noise[:made, : settings.noise])
             real = torch.cat([grade(picture[:made], setting, weight[:made]), real[made:]])
         return Batch(sentence, words, mask, noise, picture, real, weight, texture_of(setting))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from wordtone.errors import DataError
-from wordtone.nets.settings import FlowSettings, GanSettings
+from wordtone.nets.settings import FlowSettings, GanSettings, PainterSettings
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class GanPreset:
     betas: tuple[float, float] = (0.9, 0.99)
     decay: bool = True
     made_pairs: bool = True  # also learn from pictures graded to suit a labelled text
-    reader_share: float = 1.0  # steps that the text reader first takes alone, for each step of the GAN
+    reader_share: float = 1.5  # steps that the text reader first takes alone, for each step of the GAN
     adversarial_weight: float = 0.02
     pearson_weight: float = 0.1  # the paper's lambda
     colour_weight: float = 1.0  # on the mean CIELAB distance from the real picture
@@ -40,6 +40,19 @@ class GanPreset:
     mismatched: bool = True  # the critics also see real pictures under the wrong text
 
 
+@dataclass(frozen=True)
+class PainterPreset:
+    net: PainterSettings = field(default_factory=PainterSettings)
+    batch: int = 4
+    rate: float = 3e-3
+    examples: int = 16  # made of each medium
+    content_weight: float = 0.18
+    medium_weight: float = 0.2
+    departure_weight: float = 0.1  # on departing from the manner of a painting's medium
+    touch_weight: float = 0.02
+
+
+PAINTER = {"default": PainterPreset()}
 FLOW = {
     "default": FlowPreset(),
     "paper": FlowPreset(
@@ -80,7 +93,7 @@ GAN = {
     ),
 }
 
-Preset = TypeVar("Preset", FlowPreset, GanPreset)
+Preset = TypeVar("Preset", FlowPreset, GanPreset, PainterPreset)
 _MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare")
 
 

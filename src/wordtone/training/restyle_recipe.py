@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from wordtone.nets.critic import Critic
 from wordtone.nets.flow import Flow
-from wordtone.nets.generator import Generated
+from wordtone.nets.generator import TEXTURE, Generated
 from wordtone.nets.losses import called_fake, called_real, colour_loss, pearson_loss
 from wordtone.training.loop import Recipe, descend
 from wordtone.training.pairs import Batch, Pairs
@@ -86,7 +86,7 @@ class RestyleRecipe(Recipe):
             total = total + preset.colour_weight * distance
             losses |= {f"colour{stage}": distance, f"fooling{stage}": fooling, f"pearson{stage}": pearson}
         if len(batch.texture):
-            losses["texture"] = (made.texture[: len(batch.texture)] - batch.texture).abs().mean()
+            losses["texture"] = (made.texture[: len(batch.texture), :TEXTURE] - batch.texture).abs().mean()
             total = total + 3 * losses["texture"]
         descend(self.optimisers[0], total, clip=10 if preset.net.relative else None)
         return losses

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 
 from wordtone.errors import DataError
 from wordtone.files import atomic, check_free
-from wordtone.models.card import CARD, Card
+from wordtone.models.card import CARD, SHIPPED, Card, digest
+from wordtone.nets.flow import Flow
+from wordtone.nets.settings import FlowSettings
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Run:
         path, text = folder / "plan.json", json.dumps(plan, indent=1) + "\n"
         check_free(path, force=True)
         resumes = path.is_file() and path.read_text("utf-8") == text
-        if resumes and self.parts_in_out() <= {"flow", part} and not self.force:
+        if resumes and (part != "flow" or self.parts_in_out() <= {"flow"}) and not self.force:
             return folder
         vacant = not self.out.exists() or not any(self.out.iterdir()) or (joins and not folder.exists())
         if not vacant and not self.force:
@@ -53,3 +56,46 @@ class Run:
         with atomic(path) as temporary:
             temporary.write_text(text, "utf-8")
         return folder
+
+
+class Start:
+    """The model that a run builds on. The run's own model is that one with a single part replaced."""
+
+    def __init__(self, run: Run, part: str, model: Path | None) -> None:
+        """With no `model`: the output folder if another part was trained there, or else the shipped model."""
+        others = run.parts_in_out() and any(path.name != part for path in run.out.glob("training/*"))
+        self._run, self._part, self._folder = run, part, model or (run.out if others else SHIPPED)
+        self._in_place = self._folder.resolve() == run.out.resolve()
+        self.card = Card.read(self._folder)
+
+    def file(self, name: str) -> Path:
+        return self.card.checked(self._folder, name)
+
+    def flow(self) -> Flow:
+        flow = Flow(FlowSettings(**self.card.parts["flow"]["settings"]))
+        flow.load_state_dict(load_file(self.file("flow.safetensors")))
+        return flow.freeze()
+
+    def earlier(self, settings: dict[str, Any]) -> dict[str, Any] | None:
+        """The card of the part to go on from, if there is one with these settings. A run never starts from itself."""
+        part = self.card.parts.get(self._part)
+        return part if part and not self._in_place and part["settings"] == json.loads(json.dumps(settings)) else None
+
+    def begin(self, plan: dict[str, Any]) -> Path:
+        joins = self._in_place and self._part not in self.card.parts
+        return self._run.begin(self._part, plan | {"flow": self.card.files["flow.safetensors"]}, joins=joins)
+
+    def finish(self, part: dict[str, Any], files: Sequence[Path]) -> Card:
+        self.card = Card.read(self._folder)  # another part may have been trained there meanwhile
+        kept = sorted(self.card.files.keys() - {path.name for path in files})
+        for name in () if self._in_place else kept:
+            with atomic(self._run.out / name, force=True) as temporary:
+                shutil.copyfile(self.file(name), temporary)
+        parts = self.card.parts | {self._part: part}
+        return write_card(self._run.out, parts, [*(self._run.out / name for name in kept), *files])
+
+
+def write_card(folder: Path, parts: dict[str, dict[str, Any]], files: Sequence[Path]) -> Card:
+    card = Card(parts, {path.name: digest(path) for path in sorted(files)})
+    card.write(folder)
+    return card

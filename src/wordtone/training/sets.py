@@ -22,6 +22,7 @@ from wordtone.pictures.squares import square
 class Row:
     path: Path
     texts: tuple[str, ...] = ()
+    medium: str = ""
 
 
 def rows_of(folder: Path, split: str = "train", exclude: Sequence[str] = ()) -> list[Row]:
@@ -56,7 +57,9 @@ def _listed(table: Path, exclude: Sequence[str]) -> list[Row]:
             texts = row.get("text") or []
             texts = [text.strip() for text in ([texts] if isinstance(texts, str) else texts)]
             if row.get("source") not in exclude:
-                rows.append(Row(table.parent / row["file_name"], tuple(filter(None, texts))))
+                rows.append(
+                    Row(table.parent / row["file_name"], tuple(filter(None, texts)), str(row.get("medium")).lower())
+                )
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DataError(f"{table}, line {number}: expected UTF-8 JSON with a file_name and a list text") from error
     return rows
@@ -94,6 +97,10 @@ def with_stray_colours(pictures: Tensor, rows: int) -> tuple[Tensor, Tensor]:
     count, _, height, width = pictures.shape
     vivid = (torch.rand(count, 3, rows, width) * 1.16 - 0.08).clamp(0, 1)
     colours = vivid.lerp(vivid[:, :1], torch.rand(count, 1, rows, width).mul(1.6).sub(0.6).clamp(0, 1))
+    skin = torch.tensor([[0.25, 0.15, 0.11], [0.98, 0.8, 0.69]]).view(2, 3, 1, 1)  # few sets of scenery have much
+    colours[:, :, rows - 1 :] = skin[0].lerp(skin[1], torch.rand(count, 1, 1, width)) + 0.015 * torch.randn(
+        count, 3, 1, width
+    )
     weight = torch.ones(count, 1, height + rows, width, device=pictures.device)
     weight[:, :, height:] = 0
-    return torch.cat([pictures, colours.to(pictures)], 2), weight
+    return torch.cat([pictures, colours.clamp(0, 1).to(pictures)], 2), weight

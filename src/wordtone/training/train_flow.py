@@ -8,11 +8,11 @@ import torch
 from wordtone.errors import DataError
 from wordtone.models.card import Card
 from wordtone.nets.flow import Flow
-from wordtone.training.export import export_flow, write_card
+from wordtone.training.export import export_flow
 from wordtone.training.flow_recipe import FlowRecipe
 from wordtone.training.loop import train
 from wordtone.training.presets import FLOW, choose
-from wordtone.training.runs import Run
+from wordtone.training.runs import Run, write_card
 from wordtone.training.sets import Pictures, describe, rows_of
 
 

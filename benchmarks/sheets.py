@@ -1,0 +1,72 @@
+"""Draws the picture grids of the README and the docs with the shipped weights.
+
+python benchmarks/sheets.py docs/images
+"""
+
+import sys
+import textwrap
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageOps
+
+import wordtone
+from wordtone.restyling.api import SAMPLES
+from wordtone.restyling.wish import STYLES
+
+MOODS = [
+    "I loved the view but then I had to move :(",
+    "Best summer of my life!",
+    "The lake froze overnight",
+    "Grandpa's album, 1952",
+    "Neon rain in a future city",
+]
+MEDIA = [
+    "dabs of impressionist oil paint",
+    "a Japanese woodblock print",
+    "a page from an old children's book",
+    "a quick pencil sketch",
+    "thick swirls of paint like Van Gogh",
+]
+
+
+def sheet(titles: list[str], rows: list[list[Image.Image]], cell: tuple[int, int] = (384, 256)) -> Image.Image:
+    (width, height), top = (side + 4 for side in cell), 56
+    page = Image.new("RGB", (width * len(titles) - 4, top + height * len(rows) - 4), "white")
+    for column, title in enumerate(titles):
+        text = textwrap.fill(title, width // 12)
+        ImageDraw.Draw(page).text(
+            ((column + 0.5) * width, top / 2), text, "black", anchor="mm", align="center", font_size=21
+        )
+        for line, row in enumerate(rows):
+            page.paste(ImageOps.fit(row[column], cell, Image.Resampling.LANCZOS), (column * width, top + line * height))
+    return page
+
+
+def main(folder: Path) -> None:
+    lake, coast, portrait, dog = (Image.open(SAMPLES / f"{name}.jpg") for name in ("lake", "coast", "portrait", "dog"))
+    text, names = "A storm is coming", list(STYLES)
+    grids = {
+        "moods": (
+            ["Original", *MOODS],
+            [[p, *(wordtone.restyle(p, t) for t in MOODS)] for p in (lake, coast, portrait, dog)],
+        ),
+        "media": (
+            ["Original", *MEDIA],
+            [[p, *(wordtone.restyle(p, t) for t in MEDIA)] for p in (coast, portrait, dog)],
+        ),
+        "seeds": ([f"{text}, seed {n}" for n in range(5)], [[wordtone.restyle(coast, text, seed=n) for n in range(5)]]),
+        "styles": (
+            names,
+            [
+                [Image.open(STYLES[n]) for n in names],
+                *([wordtone.restyle(p, style=n) for n in names] for p in (coast, portrait)),
+            ],
+        ),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, (titles, rows) in grids.items():
+        sheet(titles, rows).save(folder / f"{name}.jpg", quality=86)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

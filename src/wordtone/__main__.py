@@ -1,0 +1,3 @@
+from wordtone.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,57 @@
+import csv
+from pathlib import Path
+
+import pytest
+import torch
+
+from wordtone.errors import DataError
+from wordtone.metrics.change import change
+from wordtone.text.cleaning import words_of
+from wordtone.training import labels
+from wordtone.training.grading import dials, grade, in_range
+from wordtone.training.sets import rows_of
+
+
+@pytest.mark.parametrize(
+    ("dial", "directions"),
+    [("light", "darker lighter"), ("saturation", "muted vivid"), ("warm", "cooler warmer"), ("red", "greener redder")],
+)
+def test_a_dial_moves_a_picture_its_way(lake, dial, directions):
+    picture = torch.tensor(lake).permute(2, 0, 1)[None] / 255
+    assert torch.allclose(grade(picture, dials()[None]), picture, atol=2e-3)
+    for amount, direction in zip((-2, 2), directions.split(), strict=True):
+        graded = (grade(picture, dials(**{dial: amount})[None])[0].permute(1, 2, 0) * 255).round().byte().numpy()
+        assert change(lake, graded).along(direction) > 5
+
+
+def test_the_phrases_are_in_range_and_hold_no_benchmark_text():
+    phrases = labels.phrases()
+    settings = torch.stack([label.dials for label in phrases])
+    assert torch.equal(in_range(settings), settings)
+    written = {tuple(words_of(label.text.lower())) for label in phrases}
+    for path in (Path(__file__).parents[2] / "benchmarks").glob("*.csv"):
+        held_out = {
+            tuple(words_of(row["text"].lower())) for row in csv.DictReader(path.read_text("utf-8").splitlines())
+        }
+        assert held_out and not held_out & written
+
+
+def test_only_train_rows_are_read(tmp_path):
+    path = tmp_path / "p.csv"
+    path.write_bytes("\ufeffText,Palette,Split\r\nsea,#0030a0 0050c0,train\r\n\r\nfire,ff3000,val\r\n".encode())
+    (label,) = labels.palettes(path)
+    assert label.text == "sea" and label.dials @ dials(warm=1) < -2
+
+
+def test_bad_labels_are_named(tmp_path):
+    (tmp_path / "e.csv").write_text("text,emotion\nhello,hunger\n")
+    with pytest.raises(DataError, match="hunger"):
+        labels.emotions(tmp_path / "e.csv")
+    with pytest.raises(DataError, match="text and palette"):
+        labels.palettes(tmp_path / "e.csv")
+
+
+def test_a_source_can_be_left_out(captioned):
+    assert {row.path.stem for row in rows_of(captioned)} - {
+        row.path.stem for row in rows_of(captioned, exclude=["dog"])
+    } == {"dog"}
