@@ -34,7 +34,7 @@ def test_a_saved_look_comes_back_exactly(look, tmp_path):
     ("change", "message"),
     [
         ({"version": 2}, "later version"),
-        ({"painter": "1"}, "later version"),
+        ({"painter": "1"}, "--model"),
         ({"format": "other"}, "not a whole look file"),
         ({"size": 5}, "damaged"),
         ({"table": "?"}, "damaged"),

@@ -30,7 +30,7 @@ def test_strokes_run_the_way_they_are_told(degrees, longer):
     direction = np.array([np.cos(np.radians(2 * degrees)), 0], np.float32)[:, None, None] * np.ones(
         (200, 200), np.float32
     )
-    centre = lay(direction, places, places, (100, 100), 0)[0].centre
+    centre = lay(direction, places, places, (100, 100), 0, [0])[0].centre
     changes = [(np.diff(centre, axis=axis) != 0).mean() for axis in (0, 1)]
     assert changes[longer] < 0.6 * changes[1 - longer]
     assert np.abs(centre // 100 - places[:, None]).max() < 18 and np.abs(centre % 100 - places).max() < 18

@@ -36,9 +36,14 @@ def test_the_phrases_are_in_range_and_hold_no_benchmark_text():
         assert held_out and not held_out & written
 
 
-def test_only_train_rows_are_read(tmp_path):
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_only_train_rows_are_read(tmp_path, delimiter):
     path = tmp_path / "p.csv"
-    path.write_bytes("\ufeffText,Palette,Split\r\nsea,#0030a0 0050c0,train\r\n\r\nfire,ff3000,val\r\n".encode())
+    path.write_bytes(
+        "\ufeffText,Palette,Split\r\nsea,#0030a0 0050c0,train\r\n\r\nfire,ff3000,val\r\n".replace(
+            ",", delimiter
+        ).encode()
+    )
     (label,) = labels.palettes(path)
     assert label.text == "sea" and label.dials @ dials(warm=1) < -2
 

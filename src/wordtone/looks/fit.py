@@ -1,5 +1,7 @@
 """Fitting a smooth colour table to pairs of colours, before and after."""
 
+from functools import cache
+
 import numpy as np
 
 from wordtone.looks.table import STANDARD_SIZE, Floats, Table, identity
@@ -16,6 +18,7 @@ def _spline(values: Floats) -> Floats:
     return basis
 
 
+@cache
 def _roughness() -> Floats:
     second, same = np.diff(np.eye(_CONTROLS, dtype=np.float32), 2, axis=0), np.eye(_CONTROLS, dtype=np.float32)
     bend = second.T @ second

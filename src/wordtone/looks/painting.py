@@ -14,7 +14,7 @@ from wordtone.pictures.squares import resized
 
 SWATCH = 192
 _PAINTING = 256  # a painting's shorter side, when its texture is read
-_CANVAS = 320  # the side of a square canvas; others have the same area
+CANVAS = 320  # the side of a square canvas; others have the same area
 
 
 def swatch(painting: Picture) -> Floats:
@@ -28,13 +28,14 @@ def swatch(painting: Picture) -> Floats:
 def repaint(pixels: Pixels, brushwork: Brushwork, seed: int) -> None:
     """Paint over these pixels in place, a band at a time. Alpha is left alone."""
     height, width = pixels.shape[:2]
-    scale = _CANVAS / brushwork.size / max(math.sqrt(height * width), max(height, width) / 4)
+    scale = CANVAS / brushwork.size / max(math.sqrt(height * width), max(height, width) / 4)
     canvas = max(2, round(height * scale / 8)) * 8, max(2, round(width * scale / 8)) * 8
     noise = np.random.default_rng(seed).standard_normal((1, NOISE, *canvas), np.float32)
     sheet, paints = with_part(brushwork.model, "painter").graph("paint")(
         picture=resized(Picture(pixels), *canvas[::-1])[0], noise=noise, code=np.array([brushwork.code], np.float32)
     )
     paints = paints.reshape(*paints.shape[1:3], -1)
+    used = np.flatnonzero(paints[:, 3].mean(1) > 0.03).tolist()  # a brush that is hardly used would leave only specks
     # Thin strokes need about two pixels to a unit, so a small picture is painted larger and averaged down.
     tall, wide = math.ceil(1.7 * canvas[0] / height), math.ceil(1.7 * canvas[1] / width)
     ys, xs = (
@@ -47,8 +48,8 @@ def repaint(pixels: Pixels, brushwork: Brushwork, seed: int) -> None:
         photo = np.ascontiguousarray(as_depth(pixels[rows], np.float32).transpose(2, 0, 1)[:3])
         fine = slice(rows.start * tall, rows.stop * tall)
         ground = stretch(sheet, levels[fine], 1)
-        marks = lay(ground[-2:], xs, ys[fine], canvas, seed)
-        loaded = (paint.take(one.centre, 1, mode="clip") for paint, one in zip(paints, marks, strict=True))
+        marks = lay(ground[-2:], xs, ys[fine], canvas, seed, used)
+        loaded = (paints[brush].take(one.centre, 1, mode="clip") for brush, one in zip(used, marks, strict=True))
         if tall * wide == 1:
             painted = compose(photo, ground, loaded, marks)
         else:

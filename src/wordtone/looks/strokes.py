@@ -5,6 +5,7 @@ horizontal strokes, which is turned to follow the picture's forms. The network g
 place on the canvas, and a stroke takes those of its centre.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ _TILE = 512
 _DENSITY = 6  # tile pixels to a unit
 _BANDS = 6  # of tone, in flat colour
 _ANGLES = np.arange(12) * np.pi / 12
-_COS, _SIN = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
+_COS, _SIN = np.tile([np.cos(_ANGLES), np.sin(_ANGLES)], 2).astype(np.float32)  # twice round, for angles below 0
 
 
 class Brush(NamedTuple):
@@ -74,37 +75,44 @@ def _tile(brush: Brush, rng: np.random.Generator) -> Floats:
 
 
 @cache
-def _tiles() -> list[Floats]:
-    rng = np.random.default_rng(0)
-    return [_tile(brush, rng) for brush in BRUSHES]
+def _tile_of(brush: int) -> Floats:
+    return _tile(BRUSHES[brush], np.random.default_rng(brush))
 
 
-def lay(direction: Floats, xs: Floats, ys: Floats, canvas: tuple[int, int], seed: int) -> list[Marks]:
-    """The marks of each brush on the pixels at `ys` x `xs`, in canvas units.
+def lay(
+    direction: Floats, xs: Floats, ys: Floats, canvas: tuple[int, int], seed: int, brushes: Iterable[int]
+) -> list[Marks]:
+    """The marks of each of the `brushes` on the pixels at `ys` x `xs`, in canvas units.
 
     `direction` is 2 x rows x columns: the cosine and sine of twice the angle at which strokes should run.
     """
-    tiles, (height, width) = _tiles(), canvas
+    height, width = canvas
     shift = np.float32(1000 + seed % 997 * 37 % 997)
     x, y = xs[None] * _DENSITY + shift, ys[:, None] * _DENSITY + shift
     turn = np.arctan2(direction[1], direction[0]) * np.float32(len(_ANGLES) / (2 * np.pi))
     below = np.floor(turn)
 
     def turned(steps: Floats) -> tuple[Floats, Floats, Floats, Floats, NDArray[np.intp]]:
-        index = steps.astype(np.intp)
-        cos, sin = _COS.take(index, mode="wrap"), _SIN.take(index, mode="wrap")
+        index = steps.astype(np.intp) + len(_ANGLES)
+        cos, sin = _COS.take(index, mode="clip"), _SIN.take(index, mode="clip")
         u, v = np.floor(x * cos + y * sin), np.floor(y * cos - x * sin)
         return cos, sin, u, v, ((v * _TILE + u).astype(np.intp) & _TILE**2 - 1)
 
     # Between two of the angles, the stroke that lies higher wins: so directions change stroke by stroke, not at a seam.
-    lower, upper = (tiles[0][4].take(turned(below + step)[4]) for step in (0, 1))
+    lower, upper = (_tile_of(0)[4].take(turned(below + step)[4]) for step in (0, 1))
     cos, sin, u, v, place = turned(below + (upper - lower + 1.2 * (turn - below - 0.5) > 0))
     marks = []
-    for tile in tiles:
-        along, across = u + tile[0].take(place), v + tile[1].take(place)
+    for tile in map(_tile_of, brushes):
+        along, across = u + tile[0].take(place, mode="clip"), v + tile[1].take(place, mode="clip")
         column = ((along * cos - across * sin - shift) / _DENSITY).clip(0, width - 1).astype(np.int32)
         row = ((along * sin + across * cos - shift) / _DENSITY).clip(0, height - 1).astype(np.int32)
-        marks.append(Marks((row * width + column).astype(np.intp), tile[2].take(place), tile[3].take(place)))
+        marks.append(
+            Marks(
+                (row * width + column).astype(np.intp),
+                tile[2].take(place, mode="clip"),
+                tile[3].take(place, mode="clip"),
+            )
+        )
     return marks
 
 

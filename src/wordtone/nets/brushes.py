@@ -12,7 +12,7 @@ from wordtone.looks.strokes import compose, lay
 BRUSH_NAMES = ("broad", "fine", "dabs", "hatch")
 # A manner is these numbers. Each is about -3 to 3; those marked + act only above 0.
 MANNER = (
-    "contrast",
+    "contrast",  # +
     "relief",  # contrast between neighbouring forms
     "paper",  # + the ground gives way to white paper
     "flat",  # + tones gather into bands, as in a print
@@ -93,7 +93,11 @@ def load_brushes(picture: Tensor, noise: Tensor, manner: Tensor, touches: Tensor
     pools = F.interpolate(blur(F.avg_pool2d(noise[:, :3], 4), 1.3), scale_factor=4, mode="bilinear")
     shift = shift + _above(dial["wet"]) * (0.12 * pools + 0.25 * pools[:, 1:2])
     around = F.interpolate(blur(F.avg_pool2d(soft, 4), 1.0), scale_factor=4, mode="bilinear")
-    shift = shift + 0.12 * dial["contrast"] * (soft - level) + 0.7 * torch.tanh(dial["relief"] / 2) * (soft - around)
+    shift = (
+        shift
+        + 0.12 * _above(dial["contrast"]) * (soft - level)
+        + 0.7 * torch.tanh(dial["relief"] / 2) * (soft - around)
+    )
     detail = torch.sigmoid(dial["detail"] + 2 * busy + touches[:, :1])
     ground = torch.lerp(smooth, soft, (detail + 0.3).clamp(max=1)) + shift
     paper = torch.tanh(_above(dial["paper"]) / 2) * (1 - 0.4 * (0.6 * dark + 0.4).clamp(min=0) ** 2)
@@ -113,7 +117,8 @@ def load_brushes(picture: Tensor, noise: Tensor, manner: Tensor, touches: Tensor
         jitter = 0.03 * _above(tones) * chance[:, :1] + 0.02 * _above(hues) * hue
         colour = (colour + shift) * (1 - torch.tanh(_above(ink) / 3))
         colour = colour + jitter * (0.45 + 2.5 * tone * (1 - tone))
-        often = 1.5 * (use + in_dark * dark + in_busy * busy + touches[:, 2 + index, None]) + 1.2 * chance[:, 3:]
+        place = touches[:, 2 + index, None] * (0.25 if brush == "dabs" else 1)  # stray dabs read as noise
+        often = 1.5 * (use + in_dark * dark + in_busy * busy + place) + 1.2 * chance[:, 3:]
         paints.append(torch.cat([colour, torch.sigmoid(often), 0.02 * _above(rough).expand_as(often)], 1))
     return torch.cat(planes, 1), torch.stack(paints, 1)
 
@@ -126,7 +131,9 @@ def render(canvas: Tensor, sheets: Tensor, paints: Tensor) -> Tensor:
     for photo, sheet, brushes in zip(
         F.interpolate(canvas, scale_factor=2, mode="bicubic"), double(sheets), paints, strict=True
     ):
-        laid = lay(sheet[6:].detach().cpu().numpy(), xs, ys, (height, width), int(torch.randint(1000, ())))
+        laid = lay(
+            sheet[6:].detach().cpu().numpy(), xs, ys, (height, width), int(torch.randint(1000, ())), range(len(brushes))
+        )
         marks = [[torch.from_numpy(plane).to(photo.device) for plane in one] for one in laid]
         loaded = [
             brush.flatten(1).index_select(1, one[0].flatten()).view(-1, *photo.shape[1:])

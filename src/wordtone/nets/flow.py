@@ -125,7 +125,7 @@ class Flow(nn.Module):
             weight = torch.ones_like(latent[:, :1])
         elif self.settings.squeezes:
             weight = F.avg_pool2d(weight, 2**self.settings.squeezes)
-        weight = (weight + 1e-9) / (weight + 1e-9).sum((2, 3), keepdim=True)
+        weight = weight / weight.sum((2, 3), keepdim=True)
         mean = (latent * weight).sum((2, 3))
         variance = ((latent - mean[..., None, None]).square() * weight).sum((2, 3))
         return torch.cat([mean, (variance + self.settings.floor).sqrt()], 1)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from wordtone.looks.painting import swatch
+from wordtone.looks.painting import SWATCH, swatch
 from wordtone.looks.palette import palette_of
 from wordtone.nets.colour import roll_off
 from wordtone.nets.flow import Flow
@@ -40,12 +40,17 @@ class Gallery:
     def __len__(self) -> int:
         return len(self._media)
 
+    def photos(self, count: int) -> Tensor:
+        """Parts of photos at the canvas's scale. They are a swatch's size, so VGG's borders weigh the same in both."""
+        top, left = torch.randint(self._photos.side - SWATCH + 1, (2,)).tolist()
+        return self._photos.draw(count)[..., top : top + SWATCH, left : left + SWATCH]
+
     def painting(self, index: int) -> Picture:
         """The same each time, whatever the step. Museums' scans are dull, so every second one is made bolder."""
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(index)
             if index >= len(self._rows):
-                made = example(self._media[index] or "", self._photos.draw(1).cpu())
+                made = example(self._media[index] or "", self.photos(1).cpu())
             else:
                 made = torch.tensor(preview(read(self._rows[index].path), 1024)[0]).permute(2, 0, 1)[None]
                 level, grey, boost = made.mean(), made.mean(1, keepdim=True), 1 + index % 2 * torch.rand(2) * 0.7

@@ -4,7 +4,7 @@ import csv
 import math
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -84,19 +84,27 @@ def emotions(path: Path) -> list[Label]:
     return [Label(text, _EMOTIONS[emotion], "emotions") for text, emotion in rows]
 
 
-def _train_rows(path: Path, column: str) -> Iterator[tuple[str, str]]:
+def _train_rows(path: Path, column: str) -> list[tuple[str, str]]:
     """Rows whose `split` is `train`; all of them if there is no such column."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = csv.DictReader(file, restval="", skipinitialspace=True)
-            rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
-            if not {"text", column} <= set(rows.fieldnames):
-                raise DataError(f"{path}: the first line must name the columns text and {column}, with commas")
-            for row in rows:
-                if row["text"].strip() and row.get("split", "train").strip().lower() == "train":
-                    yield row["text"], row[column].strip()
+            header = file.readline().lower()
+            delimiter = max(",;\t", key=header.count)
+            names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter), [])]
+            rows = list(csv.DictReader(file, names, restval="", delimiter=delimiter, skipinitialspace=True))
     except (OSError, UnicodeError, csv.Error) as error:
         raise DataError(f"cannot read {path} as UTF-8 CSV: {error}") from error
+    if not {"text", column} <= set(names):
+        raise DataError(f"{path}: the first line must name the columns text and {column}")
+    splits: dict[str, list[tuple[str, str]]] = {"train": [], "val": [], "test": []}
+    for row in rows:
+        if row["text"].strip():
+            if (split := row.get("split", "train").strip().lower()) not in splits:
+                raise DataError(f"{path}: the split of '{row['text']}' is '{split}', not train, val or test")
+            splits[split].append((row["text"], row[column].strip()))
+    if not splits["train"]:
+        raise DataError(f"{path} has no rows to train on")
+    return splits["train"]
 
 
 def _written_grade(grade: dict[str, Any]) -> Tensor:

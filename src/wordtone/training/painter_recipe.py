@@ -15,7 +15,6 @@ from wordtone.training.gallery import Gallery
 from wordtone.training.loop import Recipe, descend
 from wordtone.training.media import MEDIA
 from wordtone.training.presets import PainterPreset
-from wordtone.training.sets import Pictures
 
 
 def _in_palette(photo: Tensor, recoloured: Tensor, palette: Tensor) -> Tensor:
@@ -30,24 +29,22 @@ class PainterRecipe(Recipe):
 
     name, decay = "painter", True
 
-    def __init__(
-        self, painter: Painter, flow: Flow, vgg: Vgg, preset: PainterPreset, photos: Pictures, gallery: Gallery
-    ) -> None:
+    def __init__(self, painter: Painter, flow: Flow, vgg: Vgg, preset: PainterPreset, gallery: Gallery) -> None:
         self.painter, self.flow, self.vgg = painter, flow, vgg
-        self.preset, self.photos, self.gallery = preset, photos, gallery
-        self.nets = nn.ModuleDict({"painter": painter}).to(photos.device)
+        self.preset, self.gallery, device = preset, gallery, gallery.codes.device
+        self.nets = nn.ModuleDict({"painter": painter}).to(device)
         self.optimisers = [
             torch.optim.AdamW(painter.parameters(), preset.rate, (0.9, 0.99), weight_decay=0.02, fused=True)
         ]
         # Departing in contrast, relief or detail cannot turn strokes into noise, so it costs little; dabs soon do.
         free = {"contrast": 0.15, "relief": 0.3, "detail": 0.3, "dabs_use": 3.0}
-        self.costs = torch.tensor([free.get(name, 1.0) for name in MANNER], device=photos.device)
+        self.costs = torch.tensor([free.get(name, 1.0) for name in MANNER], device=device)
 
     def _paint(self, indices: list[int]) -> tuple[Tensor, Tensor, Choice, list[Tensor]]:
         """Photos, the same painted at twice the size, the painter's choices, and the paintings' Gram matrices."""
         palettes, *measures = zip(*map(self.gallery.measured, indices), strict=True)
         style, *targets = (torch.cat(part).float() for part in measures)
-        photos = F.avg_pool2d(self.photos.draw(len(indices)), 2)
+        photos = self.gallery.photos(len(indices))
         latent = self.flow(photos)
         recoloured = self.flow.render(photos, latent, self.flow.style(latent), style)
         canvas = torch.stack([*map(_in_palette, photos, recoloured, palettes)])
@@ -81,7 +78,7 @@ class PainterRecipe(Recipe):
 
     def samples(self) -> Tensor:
         """Rows: paintings, photos, and the photos painted."""
-        indices = torch.randint(len(self.gallery), (8,)).tolist()
+        indices = torch.randint(len(self.gallery), (4,)).tolist()
         photos, painted, _, _ = self._paint(indices)
         paintings = torch.cat([self.gallery.swatch(index) for index in indices])
-        return torch.stack([paintings, F.interpolate(photos, scale_factor=2, mode="bilinear"), painted])
+        return torch.stack([paintings, photos, F.avg_pool2d(painted, 2)])

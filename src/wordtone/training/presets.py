@@ -43,12 +43,12 @@ class GanPreset:
 @dataclass(frozen=True)
 class PainterPreset:
     net: PainterSettings = field(default_factory=PainterSettings)
-    batch: int = 4
-    rate: float = 3e-3
+    batch: int = 1
+    rate: float = 2e-3
     examples: int = 16  # made of each medium
     content_weight: float = 0.18
     medium_weight: float = 0.2
-    departure_weight: float = 0.1  # on departing from the manner of a painting's medium
+    departure_weight: float = 0.08  # on departing from the manner of a painting's medium
     touch_weight: float = 0.02
 
 
