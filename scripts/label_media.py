@@ -45,7 +45,7 @@ def main() -> None:
     media = torch.nn.functional.normalize(model.text_model(**texts).pooler_output).view(len(PROMPTS), 2, -1).mean(1)
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["file_name", "medium", "confidence"])
-    for row in tqdm(rows_of(options.paintings, exclude=options.exclude)):
+    for row in tqdm([row for row in rows_of(options.paintings) if row.source not in options.exclude]):
         pixels = processor(images=Image.open(row.path).convert("RGB"), return_tensors="pt")
         picture = torch.nn.functional.normalize(model.vision_model(**pixels).pooler_output)[0]
         confidence, best = (media @ picture * model.logit_scale.exp()).softmax(0).max(0)

@@ -175,3 +175,8 @@ def test_videos_run_where_an_interrupt_reaches_them():
     threads = {}
     run(plan(["in"], "out"), lambda job: threads.update({job.source.name: threading.current_thread()}), progress=False)
     assert len(threads) == 3 and threads["b.mp4"] is threading.current_thread()
+
+
+def test_a_contested_name_is_never_taken_as_done():
+    touch("in/a.jpg", "in/a.JPG", "out/a.jpg", "out/a.JPG", "out/a-2.jpg", "out/a-2.JPG")
+    assert len(undone(["in"], "out")) == len(list(Path("in").iterdir()))

@@ -24,6 +24,8 @@ WORDS = Vocabulary.read(SHIPPED / "words.txt")
         ("yay:)", "yay smiling face"),
         ("</3 <3", "broken heart red heart"),
         ("🌧️🔥", "cloud with rain fire"),
+        ('":(" (so sad :(😢', '" sad face " (so sad sad face crying face'),
+        ("we lost 0:3 (see 4:3)", "we lost 0:3 (see 4:3)"),
         ("#GoldenHour", "Golden Hour"),
         ("at 10:30 (see: Plan D: go) https://a.example/x:(", "at 10:30 (see: Plan D: go)"),
     ],
@@ -53,6 +55,7 @@ def test_typos_are_mended_and_words_are_not(typed, meant):
         ("Me encantaba la vista pero tuve que mudarme", "Spanish"),
         ("LA CASA ESTÁ VACÍA Y TRISTE", "Spanish"),
         ("Estoy muy triste", "Spanish"),
+        ("Estoy muy triste hoy", "Spanish"),
         ("Il pleut sur la ville", "French"),
         ("Ein kalter Morgen im Wald", "German"),
         ("今天天气很好", "Latin alphabet"),
@@ -66,7 +69,12 @@ def test_other_languages_are_named(text, named):
 
 def test_english_with_names_slang_and_typos_passes():
     texts = ["i luv u 4eva bae", "yaaas kween slayyy", "teh sunest ovre teh ocaen", "sunset in 東京", "¯\\_(ツ)_/¯"]
-    texts += ["Parque Nacional Torres del Paine", "lago di braies at dawn", "Siobhán and Xiaoming in Reykjavík"]
+    texts += [
+        "Parque Nacional Torres del Paine",
+        "lago di braies at dawn",
+        "Tromso in march",
+        "Siobhán and Xiaoming in Reykjavík",
+    ]
     assert [require_english(text, WORDS) for text in texts] == [None] * len(texts)
 
 

@@ -1,4 +1,5 @@
 import csv
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,9 +7,11 @@ import torch
 
 from wordtone.errors import DataError
 from wordtone.metrics.change import change
+from wordtone.models.card import SHIPPED, Card
 from wordtone.text.cleaning import words_of
 from wordtone.training import labels
 from wordtone.training.grading import dials, grade, in_range
+from wordtone.training.runs import Run, Start
 from wordtone.training.sets import rows_of
 
 
@@ -56,7 +59,19 @@ def test_bad_labels_are_named(tmp_path):
         labels.palettes(tmp_path / "e.csv")
 
 
-def test_a_source_can_be_left_out(captioned):
-    assert {row.path.stem for row in rows_of(captioned)} - {
-        row.path.stem for row in rows_of(captioned, exclude=["dog"])
-    } == {"dog"}
+def test_a_source_can_be_left_out(captioned, tmp_path):
+    kept = Run(captioned, tmp_path, 1, exclude=["dog"]).rows(pictures=captioned)["pictures"]
+    assert {row.path.stem for row in set(rows_of(captioned)) - set(kept)} == {"dog"}
+    with pytest.raises(DataError, match="dgo"):
+        Run(captioned, tmp_path, 1, exclude=["dgo"]).rows(pictures=captioned)
+
+
+def test_a_run_builds_on_the_parts_trained_in_its_folder(captioned, tmp_path):
+    out = shutil.copytree(SHIPPED, tmp_path / "m")
+    card = Card.read(out)
+    Card(card.parts, card.files | {"restyle.safetensors": "the user's own"}).write(out)
+    start = Start(Run(captioned, out, 1), "painter", None)
+    assert start.card.files["restyle.safetensors"] == "the user's own"
+    assert start.earlier(card.parts["painter"]["settings"]) and start.begin({}).is_dir()
+    with pytest.raises(DataError, match="--force"):
+        Start(Run(captioned, out, 1), "restyle", None).begin({})

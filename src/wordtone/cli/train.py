@@ -21,7 +21,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         add("data", type=Path, metavar="SET", help="a folder with train/, and train/metadata.jsonl for captions")
         add("-o", "--out", type=Path, required=True, metavar="MODEL", help="the model folder; run again to resume")
         add("--steps", type=whole(1), default=steps, metavar="N", help="default: %(default)s")
-        add("--preset", default="default", metavar="NAME", help="default or paper")
+        add("--preset", default="default", metavar="NAME", help="default" if kind is painter else "default or paper")
         add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
         add("--exclude", action="append", default=[], metavar="SOURCE", help="leave out rows with this source")
         add("--seed", type=whole(0), default=0, metavar="N")

@@ -25,7 +25,7 @@ class Card:
             stored = json.loads((folder / CARD).read_bytes())
             later = stored["format"] > FORMAT
             card = None if later else cls(dict(stored["parts"]), dict(stored["files"]))
-            if card and ("flow" not in card.parts or any(Path(name).name != name for name in card.files)):
+            if card and ("settings" not in card.parts["flow"] or any(Path(name).name != name for name in card.files)):
                 raise ValueError("a model has a flow, and all its files lie in its folder")
         except OSError as error:
             raise ModelError(f"{folder} is not a model folder: cannot read its {CARD} ({error.strerror})") from error

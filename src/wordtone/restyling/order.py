@@ -65,9 +65,12 @@ class Order:
         if self.stages and any(is_video_name(job.source) for job in jobs):
             raise WordtoneError("--stages is for still pictures, not video")
         looks = self._shared_looks(jobs) if self.look or self.one_look or kept else []
-        kept = [path for path in kept if not (self.resume and path.exists()) or self.force]
-        for path in kept:
-            (looks[0].save if path == self.save_look else looks[0].export)(path, self.force)
+        for path in list(kept):
+            if path.exists() and not self.force:
+                print(f"wordtone: {path} already exists, and is left as it was", file=sys.stderr)
+                kept.remove(path)
+            else:
+                (looks[0].save if path == self.save_look else looks[0].export)(path, self.force)
         if self.lut in kept and looks[0].brushwork:
             print(f"wordtone: {self.lut} carries colour alone; --save-look keeps the brushwork too", file=sys.stderr)
         jobs = [job for job in jobs if job.outputs and not (self.resume and job.done)]
@@ -85,6 +88,8 @@ class Order:
             "give a photo to restyle, or --lut or --save-look for a look alone": not self.photos
             and (self.out or not keeps),
             "say where the result goes: -o OUT": self.photos and not self.out and not keeps,
+            "--stages writes pictures, so it needs -o OUT": self.stages and not self.out,
+            "a LUT carries colour alone, so with --keep-colors it would do nothing": self.lut and self.keep_colors,
             "--variations makes several looks: choose one with --seed to save it": keeps and self.variations > 1,
             "--stages shows how a text is fitted to one photo: it needs -t, and no --one-look": self.stages
             and (self.one_look or self.text is None),
@@ -133,7 +138,7 @@ class Order:
                     pictures.append(read(job.source, max_size=self.max_size if len(jobs) == 1 else 256))
             except PictureError as error:
                 errors.append(error)  # its own job will name it
-        if not pictures and len(jobs) <= _ALBUM:
+        if errors and (self.out is None or len(errors) == len(jobs)):
             raise errors[0]
         return self._fit(pictures or samples())
 

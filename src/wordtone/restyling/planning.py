@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -26,10 +27,11 @@ class Job:
     source: Path
     target: Path
     outputs: tuple[Path, ...]
+    contested: bool = False  # another input wants its name, so a file of that name may be the other's result
 
     @property
     def done(self) -> bool:
-        return all(path.exists() for path in self.outputs)
+        return not self.contested and all(path.exists() for path in self.outputs)
 
 
 def plan(
@@ -90,13 +92,13 @@ def _is_one_file(paths: list[Path], out: StrPath) -> bool:
 def _into_folder(paths: list[Path], out: Path, outputs: Outputs, taken: set[str]) -> list[Job]:
     places = _gather(paths, out)
     wanted = {source: place.with_suffix(_output_suffix(source)) for source, place in places.items()}
-    jobs = {}
+    jobs, claims = {}, Counter(str(place).casefold() for place in wanted.values())
     # Those that keep their suffix choose first, so that a.jpg stays a.jpg beside a.heic.
     for source in sorted(wanted, key=lambda source: wanted[source].suffix != source.suffix):
         for number in count(1):
             target = wanted[source] if number == 1 else wanted[source].with_stem(f"{wanted[source].stem}-{number}")
             if _claim(files := tuple(outputs(target)), taken):
-                jobs[source] = Job(source, target, files)
+                jobs[source] = Job(source, target, files, claims[str(wanted[source]).casefold()] > 1)
                 break
             if number > len(taken):
                 raise WordtoneError(f"two outputs have one name: {wanted[source]}")

@@ -15,11 +15,12 @@ _EMOTICONS = {
     "crying face": r"[:=]['’]-?\(+|T[_.]T|;[_-];",  # noqa: RUF001
     "angry face": rf">{_EYES}\(+",
     "sad face": rf"{_EYES}[(\[]+|\)+-?:",
-    "smiling face": rf"[:=;]-?[)\]]+|\(+-?:|\^_*\^|{_EYES}[pP3]",
+    "smiling face": rf"[:=;]-?[)\]]+|\(+-?:|\^_*\^|(?<!\w){_EYES}[pP3]",
     "laughing face": rf"{_EYES}D+|[xX]D+",
     "unsure face": rf"{_EYES}[/\\|]|-_+-",
 }
-_NAMED = [(name, re.compile(rf"(?:(?<!\S)|(?=[:<]))(?:{form})(?![^\s.,!?])")) for name, form in _EMOTICONS.items()]
+_STARTS = r"(?:(?<!\S)|(?=[:<]))(?<!\d(?=:))"  # alone or on the end of a word, but not in a ratio
+_NAMED = [(name, re.compile(rf"{_STARTS}(?:{form})(?![\w/])")) for name, form in _EMOTICONS.items()]
 _NO_MEANING = re.compile(r"https?://\S+|[\u200b-\u200d\ufe0f\ufeff\ud800-\udfff\x00-\x08]")
 _HASHTAG = re.compile(r"#\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?…])[\"'”’)]?\s+|\n\s*\n")  # noqa: RUF001

@@ -32,15 +32,16 @@ def require_english(text: str, vocabulary: Vocabulary) -> None:
     plain = [word.lower() for word in words if shouted or word.islower()]  # a capital may mark a name
     if len(words) < 3 or len(plain) < 2 or sum(word.lower() in _GLUE for word in words) > 0.1 * len(words):
         return
-    telling = [word for word in plain if len(word) > 2]
-    unknown = sum(not is_word(word, vocabulary) for word in telling) / max(1, len(telling))
-    if unknown < 0.25:
+    opening = words[:1] if len(plain) == len(words) - 1 else []  # a capital that only starts the sentence
+    telling = [word for word in {*plain, *map(str.lower, opening)} if len(word) > 2]
+    unknown = sum(not is_word(word, vocabulary) for word in telling)
+    if not unknown or unknown < len(telling) / 4:
         return
     import py3langid
 
     scores = dict(py3langid.rank(text[:2000].lower()))
     language = max(_LANGUAGES, key=scores.__getitem__)
     # Heavy slang can look like any rare language, by up to about 17 in log-likelihood.
-    obvious = language in _COMMON and unknown >= 0.5 and scores[language] == max(scores.values())
+    obvious = language in _COMMON and unknown >= max(2, len(telling) / 2) and scores[language] == max(scores.values())
     if scores[language] - scores["en"] > (5 if obvious else 22):
         raise TextError(f"the text seems to be in {_LANGUAGES[language]}; {_ADVICE}")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -105,7 +106,10 @@ def _save(recipe: Recipe, folder: Path, step: int) -> None:
 def _restore(recipe: Recipe, folder: Path) -> int:
     if not (folder / CHECKPOINT).exists():
         return 0
-    state = load_file(folder / CHECKPOINT)
+    try:
+        state = load_file(folder / CHECKPOINT)
+    except SafetensorError as error:
+        raise DataError(f"{folder / CHECKPOINT} is damaged: use --force to start over") from error
 
     def under(prefix: str) -> dict[str, Tensor]:
         return {name.removeprefix(prefix): tensor for name, tensor in state.items() if name.startswith(prefix)}

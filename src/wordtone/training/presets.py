@@ -1,7 +1,7 @@
 """The two presets, and `--set`, which changes one setting of either."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
@@ -95,6 +95,13 @@ GAN = {
 
 Preset = TypeVar("Preset", FlowPreset, GanPreset, PainterPreset)
 _MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare")
+_ALLOWED: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "betas": (lambda betas: max(betas) < 1, "below 1"),
+    "kernel": (lambda kernel: kernel % 2 == 1, "odd"),
+    "side": (lambda side: side >= 32 and side.bit_count() == 1, "a power of two from 32 up"),
+    "squeezes": (lambda squeezes: squeezes <= 2, "at most 2"),
+    "vgg_depth": (lambda depth: depth <= 4, "at most 4"),
+}
 
 
 def choose(presets: dict[str, Preset], name: str, changes: Sequence[str]) -> Preset:
@@ -129,4 +136,6 @@ def _value(key: str, text: str, current: Any) -> Any:
         value = None
     if not fits(value, current):
         raise DataError(f"'{text}' is no value for {key}, which is now {json.dumps(current)}")
-    return tuple(value) if isinstance(value, list) else value
+    if key in _ALLOWED and not _ALLOWED[key][0](value):
+        raise DataError(f"{key} must be {_ALLOWED[key][1]}, not {text}")
+    return tuple(map(type(current[0]), value)) if isinstance(value, list) else value

@@ -23,16 +23,17 @@ class Row:
     path: Path
     texts: tuple[str, ...] = ()
     medium: str = ""
+    source: str = ""
 
 
-def rows_of(folder: Path, split: str = "train", exclude: Sequence[str] = ()) -> list[Row]:
-    """The rows of `folder/split/metadata.jsonl` whose `source` is not in `exclude`, or else that folder's pictures."""
+def rows_of(folder: Path, split: str = "train") -> list[Row]:
+    """The rows of `folder/split/metadata.jsonl`, or else that folder's pictures."""
     part = folder / split
     if not part.is_dir():
         raise DataError(f"{folder} is not a set: it needs a folder '{split}' of pictures")
     table = part / "metadata.jsonl"
     if table.exists():
-        rows = _listed(table, exclude)
+        rows = _listed(table)
     else:
         rows = [Row(path) for path in sorted(part.iterdir()) if is_picture_name(path) and path.name[0] != "."]
     if not rows:
@@ -47,7 +48,7 @@ def describe(folder: Path, rows: Sequence[Row], exclude: Sequence[str]) -> dict[
     return {"name": folder.resolve().name, "rows": len(rows), "without": list(exclude), "digest": digest}
 
 
-def _listed(table: Path, exclude: Sequence[str]) -> list[Row]:
+def _listed(table: Path) -> list[Row]:
     rows = []
     for number, line in enumerate(table.read_bytes().splitlines(), 1):
         if not line.strip():
@@ -56,10 +57,8 @@ def _listed(table: Path, exclude: Sequence[str]) -> list[Row]:
             row = json.loads(line)
             texts = row.get("text") or []
             texts = [text.strip() for text in ([texts] if isinstance(texts, str) else texts)]
-            if row.get("source") not in exclude:
-                rows.append(
-                    Row(table.parent / row["file_name"], tuple(filter(None, texts)), str(row.get("medium")).lower())
-                )
+            medium, source = str(row.get("medium")).lower(), str(row.get("source"))
+            rows.append(Row(table.parent / row["file_name"], tuple(filter(None, texts)), medium, source))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DataError(f"{table}, line {number}: expected UTF-8 JSON with a file_name and a list text") from error
     return rows

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import torch
 
-from wordtone.errors import DataError
 from wordtone.models.card import Card
 from wordtone.nets.flow import Flow
 from wordtone.training.export import export_flow
@@ -13,17 +12,15 @@ from wordtone.training.flow_recipe import FlowRecipe
 from wordtone.training.loop import train
 from wordtone.training.presets import FLOW, choose
 from wordtone.training.runs import Run, write_card
-from wordtone.training.sets import Pictures, describe, rows_of
+from wordtone.training.sets import Pictures, describe
 
 
 def train_flow(run: Run, paintings: Path | None = None) -> Card:
     """Train a flow from nothing. Without `paintings`, a preset that needs them takes the set's own pictures."""
     preset, device = choose(FLOW, run.preset, run.changes), run.torch_device()
-    if preset.net.side < 32 or preset.net.side.bit_count() != 1:
-        raise DataError(f"side must be a power of two from 32 up, not {preset.net.side}")
     paintings = paintings or (None if preset.regrade_weight else run.data)
     sets = {"pictures": run.data} | ({"paintings": paintings} if paintings else {})
-    rows = {role: rows_of(folder, exclude=run.exclude) for role, folder in sets.items()}
+    rows = run.rows(**sets)
     data = {role: describe(sets[role], rows[role], run.exclude) for role in sets}
     training = asdict(preset)
     plan = {"preset": run.preset, "settings": training.pop("net"), "training": training, "data": data, "seed": run.seed}

@@ -17,7 +17,7 @@ from wordtone.training.media import MEDIA
 from wordtone.training.painter_recipe import PainterRecipe
 from wordtone.training.presets import PAINTER, choose
 from wordtone.training.runs import Run, Start
-from wordtone.training.sets import Pictures, describe, rows_of
+from wordtone.training.sets import Pictures, describe
 
 
 def train_painter(run: Run, model: Path | None = None, *, fresh: bool = False, paintings: Path | None = None) -> Card:
@@ -27,7 +27,7 @@ def train_painter(run: Run, model: Path | None = None, *, fresh: bool = False, p
     settings = training.pop("net")
     earlier = None if fresh else start.earlier(settings)
     sets = {"pictures": run.data, "paintings": paintings or run.data}
-    rows = {role: rows_of(folder, exclude=run.exclude) for role, folder in sets.items()}
+    rows = run.rows(**sets)
     data = {role: describe(sets[role], rows[role], run.exclude) for role in sets}
     plan = {"preset": run.preset, "settings": settings, "training": training, "data": data}
     plan |= {"started_from": earlier, "seed": run.seed}

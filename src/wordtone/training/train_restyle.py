@@ -20,13 +20,13 @@ from wordtone.text.vocabulary import Vocabulary
 from wordtone.training import labels as labelled
 from wordtone.training.corpus import Corpus
 from wordtone.training.export import export_gan
-from wordtone.training.loop import train
+from wordtone.training.loop import CHECKPOINT, train
 from wordtone.training.mood_recipe import MoodRecipe
 from wordtone.training.pairs import Pairs
 from wordtone.training.presets import GAN, choose
 from wordtone.training.restyle_recipe import RestyleRecipe
 from wordtone.training.runs import Run, Start
-from wordtone.training.sets import Pictures, describe, rows_of
+from wordtone.training.sets import Pictures, describe
 
 
 def train_restyle(
@@ -44,7 +44,7 @@ def train_restyle(
     settings, pretrained = training.pop("net"), preset.net.text_encoder == "minilm"
     earlier = start.earlier(settings) if pretrained and not fresh else None
 
-    rows = rows_of(run.data, exclude=run.exclude)
+    rows = run.rows(pictures=run.data)["pictures"]
     labels = []
     if preset.made_pairs and pretrained and preset.net.relative:
         labels = labelled.gather(palettes, emotions)
@@ -66,8 +66,8 @@ def train_restyle(
         "started_from": earlier,
         "seed": run.seed,
     }
-    folder = start.begin(plan)
     pictures = Pictures(rows, flow.settings.side, device)
+    folder = start.begin(plan)
     corpus = Corpus(Tokeniser(preset.net.text_encoder, vocabulary), device)
     torch.manual_seed(run.seed)
     gan = TsgGan(preset.net, flow.settings.channels, len(vocabulary)).to(device)
@@ -75,7 +75,7 @@ def train_restyle(
         gan.load_state_dict(load_file(start.file("restyle.safetensors")))
     scores = {}
     if labels and isinstance(gan.reader, PretrainedReader):
-        if not earlier or palettes or emotions:
+        if (not earlier or palettes or emotions) and not (folder / CHECKPOINT).exists():  # which holds the reader too
             steps = max(1, round(preset.reader_share * run.steps))
             scores = train(MoodRecipe(gan.reader.mood, labels, corpus), folder / "reader", steps, run.seed)
         gan.reader.mood.requires_grad_(False).eval()
