@@ -16,7 +16,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     flow = kinds.add_parser("flow", help="the reversible picture encoder")
     restyle = kinds.add_parser("restyle", help="TSG-GAN, which turns text into a style")
     painter = kinds.add_parser("painter", help="the network that lays brush strokes")
-    for kind, steps in ((flow, 2500), (restyle, 3500), (painter, 1500)):
+    for kind, steps in ((flow, 2500), (restyle, 3500), (painter, 1000)):
         add = kind.add_argument
         add("data", type=Path, metavar="SET", help="a folder with train/, and train/metadata.jsonl for captions")
         add("-o", "--out", type=Path, required=True, metavar="MODEL", help="the model folder; run again to resume")

@@ -14,7 +14,7 @@ from wordtone.pictures.squares import resized
 
 SWATCH = 192
 _PAINTING = 256  # a painting's shorter side, when its texture is read
-CANVAS = 320  # the side of a square canvas; others have the same area
+_CANVAS = 320  # the side of a square canvas; others have the same area
 
 
 def swatch(painting: Picture) -> Floats:
@@ -28,7 +28,7 @@ def swatch(painting: Picture) -> Floats:
 def repaint(pixels: Pixels, brushwork: Brushwork, seed: int) -> None:
     """Paint over these pixels in place, a band at a time. Alpha is left alone."""
     height, width = pixels.shape[:2]
-    scale = CANVAS / brushwork.size / max(math.sqrt(height * width), max(height, width) / 4)
+    scale = _CANVAS / brushwork.size / max(math.sqrt(height * width), max(height, width) / 4)
     canvas = max(2, round(height * scale / 8)) * 8, max(2, round(width * scale / 8)) * 8
     noise = np.random.default_rng(seed).standard_normal((1, NOISE, *canvas), np.float32)
     sheet, paints = with_part(brushwork.model, "painter").graph("paint")(

@@ -101,12 +101,15 @@ def load_brushes(picture: Tensor, noise: Tensor, manner: Tensor, touches: Tensor
     detail = torch.sigmoid(dial["detail"] + 2 * busy + touches[:, :1])
     ground = torch.lerp(smooth, soft, (detail + 0.3).clamp(max=1)) + shift
     paper = torch.tanh(_above(dial["paper"]) / 2) * (1 - 0.4 * (0.6 * dark + 0.4).clamp(min=0) ** 2)
+    bright = (14 * tone).exp()  # the paper has the tint of the picture's lightest parts
+    white = (soft * bright).mean((2, 3), keepdim=True) / bright.mean((2, 3), keepdim=True)
+    white = white + 0.7 * (0.97 - white.amax(1, keepdim=True))
     detail = detail * (1 - paper) * (1 - 0.6 * torch.tanh(_above(dial["flat"]) / 3))
     direction = direction_of(grey, noise[:, 1:3])
     lines = 2 * comb(edges, direction) * (-0.35 * busy).exp()
     outlines = 0.25 * _above(dial["outline"]) * (lines - 1.6 + 0.4 * dial["outlined"] + touches[:, 1:2])
     flat = torch.tanh(_above(dial["flat"]) / 2.5).expand_as(detail)
-    planes = [ground + paper * (0.97 - ground) - detail * soft, detail, flat, outlines, direction]
+    planes = [ground + paper * (white - ground) - detail * soft, detail, flat, outlines, direction]
 
     paints = []
     for index, (brush, colour) in enumerate(zip(BRUSH_NAMES, [smooth, soft, soft, soft], strict=True)):

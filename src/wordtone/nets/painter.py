@@ -56,6 +56,7 @@ class Painter(nn.Module):
     centre: Tensor
     spread: Tensor
     manners: Tensor
+    bold: Tensor
 
     def __init__(self, settings: PainterSettings) -> None:
         super().__init__()
@@ -63,6 +64,9 @@ class Painter(nn.Module):
         self.register_buffer("spread", torch.ones(CODE))
         self.style = nn.Sequential(nn.Linear(CODE, 192), nn.SiLU(), nn.Linear(192, _STYLE), nn.SiLU())
         self.register_buffer("manners", torch.zeros(MEDIA_COUNT, len(MANNER)))  # training writes in each medium's
+        # These may grow freely but hardly shrink: a timid picture scores well enough, and does not look painted.
+        bold = [name.endswith(("relief", "outline", "outlined", "tones", "hues", "rough")) for name in MANNER]
+        self.register_buffer("bold", torch.tensor(bold), persistent=False)
         self.medium = nn.Linear(_STYLE, MEDIA_COUNT)
         self.suit = nn.Sequential(nn.Linear(_STYLE + 4, 128), nn.SiLU(), nn.Linear(128, _STYLE), nn.SiLU())
         self.departure = nn.Linear(_STYLE, len(MANNER))
@@ -88,6 +92,7 @@ class Painter(nn.Module):
         energy = torch.stack([(band.abs().mean((1, 2, 3)) + 0.002).log() for band in bands], 1)
         style = self.suit(torch.cat([style, 2 * (energy + 3.6)], 1))
         departure = 2.5 * torch.tanh(self.departure(style) / 2.5)
+        departure = torch.where(self.bold, F.elu(departure / 0.3) * 0.3, departure)
         return Choice(
             (3 * logits.detach()).softmax(1) @ self.manners + departure, departure, self.touch(picture, style)
         )

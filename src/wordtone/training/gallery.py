@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from wordtone.looks.painting import SWATCH, swatch
+from wordtone.looks.painting import swatch
 from wordtone.looks.palette import palette_of
 from wordtone.nets.colour import roll_off
 from wordtone.nets.flow import Flow
@@ -24,7 +24,7 @@ _KEPT = 2000  # paintings whose Gram matrices are held, at 0.7 MB each
 class Gallery:
     def __init__(self, rows: Sequence[Row], examples: int, photos: Pictures, flow: Flow, vgg: Vgg) -> None:
         """After the real paintings come so many `examples` of each medium."""
-        self._rows, self._photos, self._flow, self._vgg = rows, photos, flow, vgg
+        self._rows, self.photos, self._flow, self._vgg = rows, photos, flow, vgg
         self._media = [*labelled(rows), *list(MEDIA) * examples]
         self.measured = lru_cache(_KEPT)(self._measure)
         with torch.no_grad():
@@ -40,17 +40,12 @@ class Gallery:
     def __len__(self) -> int:
         return len(self._media)
 
-    def photos(self, count: int) -> Tensor:
-        """Parts of photos at the canvas's scale. They are a swatch's size, so VGG's borders weigh the same in both."""
-        top, left = torch.randint(self._photos.side - SWATCH + 1, (2,)).tolist()
-        return self._photos.draw(count)[..., top : top + SWATCH, left : left + SWATCH]
-
     def painting(self, index: int) -> Picture:
         """The same each time, whatever the step. Museums' scans are dull, so every second one is made bolder."""
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(index)
             if index >= len(self._rows):
-                made = example(self._media[index] or "", self.photos(1).cpu())
+                made = example(self._media[index] or "", self.photos.draw(1).cpu())
             else:
                 made = torch.tensor(preview(read(self._rows[index].path), 1024)[0]).permute(2, 0, 1)[None]
                 level, grey, boost = made.mean(), made.mean(1, keepdim=True), 1 + index % 2 * torch.rand(2) * 0.7
@@ -61,12 +56,12 @@ class Gallery:
         """The part of a painting that shows its texture. An example is all swatch."""
         painting = self.painting(index)
         part = swatch(painting) if index < len(self._rows) else painting.pixels.transpose(2, 0, 1)[None]
-        return torch.tensor(part, device=self._photos.device)
+        return torch.tensor(part, device=self.photos.device)
 
     @torch.no_grad()
     def _measure(self, index: int) -> tuple[Tensor, ...]:
         """A painting's palette, its style in the flow, then its Gram matrices."""
         painting = self.painting(index)
-        whole = torch.tensor(square([painting], self._flow.settings.side)[0], device=self._photos.device)
+        whole = torch.tensor(square([painting], self._flow.settings.side)[0], device=self.photos.device)
         matrices = (gram.half() for gram in grams(self._vgg(self.swatch(index))))
         return torch.tensor(palette_of(painting)), self._flow.style(self._flow(whole)), *matrices

@@ -52,8 +52,11 @@ def grade(picture: Tensor, setting: Tensor, weight: Tensor | None = None) -> Ten
     lab = to_lab(picture)
     before = lab[:, :1] / 100
     tone = _tone(before, dial, counts)
-    colour = lab[:, 1:] * ((tone + 0.25) / (before + 0.25)).clamp(max=1.08)  # less light carries less colour
     skin = _near(lab[:, 1:], 53, 26) * torch.sigmoid((52 - _chroma(lab[:, 1:])) / 8)
+    # Fair skin has little red left to gain, so making it lighter or richer would only turn it yellow.
+    fair = (1.2 * skin).clamp(max=1) * torch.sigmoid(14 * (picture[:, :1] - 0.8))
+    tone = tone - 0.55 * fair * (tone - before).clamp(min=0)
+    colour = lab[:, 1:] * ((tone + 0.25) / (before + 0.25)).clamp(max=1.08)  # less light carries less colour
     colour = _saturate(_turn_hues(colour, dial), dial["saturation"], skin, counts)
     colour = _tint(colour, _mean(colour - lab[:, 1:], counts), tone, dial, skin, counts)
     colour = _spare_skin(colour, lab[:, 1:], skin)
@@ -111,10 +114,10 @@ def _tint(colour: Tensor, drift: Tensor, tone: Tensor, dial: dict[str, Tensor], 
         return torch.cat([dial[f"{prefix}red"], dial[f"{prefix}warm"]], 1)
 
     wash, kept = 5.2 * pair(""), 1 + dial["saturation"].clamp(max=0) / 4
-    direction, skin = wash / (_chroma(wash) + 2), skin * kept
+    direction, skin = wash / (_chroma(wash) + 2), skin * kept.clamp(min=0).sqrt()
     # Draining a green wood of colour must not undo a wash of green.
     wash = wash - direction * (drift * direction).sum(1, keepdim=True).clamp(-6, 0) * (2 * kept - 0.4).clamp(0, 0.8)
-    share = (1 - (-7 * tone).exp()) * (1 - 0.75 * tone**4) * (1 - 0.3 * skin)  # blacks stay black
+    share = (1 - (-7 * tone).exp()) * (1 - 0.75 * tone**4) * (1 - 0.45 * skin)  # blacks stay black
     share = share / _mean(share, counts).clamp(min=0.7)
     # Like a filter on the lens, a wash holds back the colours that oppose it.
     opposed = torch.nn.functional.softplus(-(colour * direction).sum(1, keepdim=True) - 6, 0.25)
@@ -127,4 +130,4 @@ def _spare_skin(colour: Tensor, before: Tensor, skin: Tensor) -> Tensor:
     """Skin may pale or glow with the picture, but it resists turning to another hue."""
     sideways = torch.cat([-before[:, 1:], before[:, :1]], 1) / _chroma(before)
     turn = (colour * sideways).sum(1, keepdim=True)
-    return colour - sideways * (turn - 5 * torch.tanh(turn / 7)) * (1.1 * skin).clamp(max=0.85)
+    return colour - sideways * (turn - 4 * torch.tanh(turn / 7)) * (1.2 * skin).clamp(max=0.9)

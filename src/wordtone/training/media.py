@@ -75,14 +75,20 @@ MEDIA = {
     ),
     "poster": _manner({"detail": -2.5, "flat": 3.5, "contrast": 0.8, "outline": 3, "outlined": -0.8}),
 }
+_MOVEMENTS = {
+    **dict.fromkeys(["post-impressionism", "expressionism", "fauvism"], "expressive"),
+    **{"impressionism": "impressionist", "pointillism": "pointillist", "cubism": "cubist", "ukiyo-e": "woodblock"},
+}
 _GREY = ("ink", "pencil", "charcoal")
 
 
 def labelled(rows: Sequence[Row]) -> list[str | None]:
-    """Each painting's medium: its row's own if that is one of `MEDIA`, or else the one that SigLIP saw in it."""
+    """Each painting's medium: its row's own if that is one of `MEDIA`, or its movement's, or what SigLIP saw in it."""
     with Path(__file__).with_name("media.csv").open(encoding="utf-8", newline="") as file:
         seen = {row["file_name"]: row["medium"] for row in csv.DictReader(file)}
-    return [row.medium if row.medium in MEDIA else seen.get(row.path.name) for row in rows]
+    return [
+        row.medium if row.medium in MEDIA else _MOVEMENTS.get(row.movement, seen.get(row.path.name)) for row in rows
+    ]
 
 
 def example(medium: str, photo: Tensor) -> Tensor:

@@ -44,7 +44,7 @@ class PainterRecipe(Recipe):
         """Photos, the same painted at twice the size, the painter's choices, and the paintings' Gram matrices."""
         palettes, *measures = zip(*map(self.gallery.measured, indices), strict=True)
         style, *targets = (torch.cat(part).float() for part in measures)
-        photos = self.gallery.photos(len(indices))
+        photos = self.gallery.photos.draw(len(indices))
         latent = self.flow(photos)
         recoloured = self.flow.render(photos, latent, self.flow.style(latent), style)
         canvas = torch.stack([*map(_in_palette, photos, recoloured, palettes)])
@@ -69,8 +69,10 @@ class PainterRecipe(Recipe):
             "departure": (choice.departure.square() * self.costs).mean(),
             "touch": choice.touches.square().mean(),
         }
-        # A nearly blank painting is far from everything; it must not drown out the others.
-        total = ((style + preset.content_weight * content) / style.detach().clamp(min=1)).mean()
+        # A nearly blank painting or photo is far from everything; it must not drown out the others.
+        total = (
+            style / style.detach().clamp(min=1) + preset.content_weight * content / content.detach().clamp(min=1)
+        ).mean()
         total = total + 3 * (made - made.clamp(0, 1)).abs().mean()
         total = total + sum(getattr(preset, f"{name}_weight") * loss for name, loss in losses.items())
         descend(self.optimisers[0], total, clip=1)

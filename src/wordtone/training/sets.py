@@ -23,6 +23,7 @@ class Row:
     path: Path
     texts: tuple[str, ...] = ()
     medium: str = ""
+    movement: str = ""
     source: str = ""
 
 
@@ -57,8 +58,16 @@ def _listed(table: Path) -> list[Row]:
             row = json.loads(line)
             texts = row.get("text") or []
             texts = [text.strip() for text in ([texts] if isinstance(texts, str) else texts)]
-            medium, source = str(row.get("medium")).lower(), str(row.get("source"))
-            rows.append(Row(table.parent / row["file_name"], tuple(filter(None, texts)), medium, source))
+            medium, movement = (str(row.get(key)).lower() for key in ("medium", "movement"))
+            rows.append(
+                Row(
+                    table.parent / row["file_name"],
+                    tuple(filter(None, texts)),
+                    medium,
+                    movement,
+                    str(row.get("source")),
+                )
+            )
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise DataError(f"{table}, line {number}: expected UTF-8 JSON with a file_name and a list text") from error
     return rows

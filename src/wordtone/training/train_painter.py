@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 
-from wordtone.looks.painting import CANVAS
+from wordtone.looks.painting import SWATCH
 from wordtone.models.card import Card
 from wordtone.nets.painter import Painter
 from wordtone.nets.perceptual import Vgg
@@ -31,7 +31,7 @@ def train_painter(run: Run, model: Path | None = None, *, fresh: bool = False, p
     data = {role: describe(sets[role], rows[role], run.exclude) for role in sets}
     plan = {"preset": run.preset, "settings": settings, "training": training, "data": data}
     plan |= {"started_from": earlier, "seed": run.seed}
-    photos, vgg = Pictures(rows["pictures"], CANVAS * 4 // 5, device), Vgg(4).to(device)
+    photos, vgg = Pictures(rows["pictures"], SWATCH, device), Vgg(4).to(device)
     folder = start.begin(plan)
     gallery = Gallery(rows["paintings"], preset.examples, photos, flow, vgg)
     torch.manual_seed(run.seed)
