@@ -1,5 +1,6 @@
 """Opening a clip and decoding its frames."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,7 +51,7 @@ class Clip:
         videos = [stream for stream in container.streams.video if Disposition.attached_pic not in stream.disposition]
         if not videos or videos[0].codec_context is None:
             raise _UnusableError("it holds no video that can be decoded")
-        self.container, self.stream = container, videos[0]
+        self._path, self.container, self.stream = path, container, videos[0]
         self.stream.thread_type = "AUTO"
         self._seconds = (container.duration or 0) / av.time_base
         self.length = self.stream.frames or round(self._seconds * (self.stream.average_rate or 0)) or None
@@ -85,18 +86,26 @@ class Clip:
         """Up to `count` different frames, each from its own part of the clip."""
         tick = self.stream.time_base or 1
         span = self.stream.duration or self._seconds / tick or self._measure_span()
-        seen = set()
-        for part in range(count):
-            start, middle = ((self.stream.start_time or 0) + int(span * (part + at) / count) for at in (0, 0.5))
-            self.container.seek(middle, stream=self.stream)
-            chosen = None
-            for number, chosen in enumerate(self.container.decode(self.stream)):
-                if (chosen.best_effort_timestamp or 0) >= (middle if number < _SAMPLE_PATIENCE else start):
-                    break
-            if chosen is not None and chosen.best_effort_timestamp not in seen:
-                seen.add(chosen.best_effort_timestamp)
-                yield chosen
-        if not seen:
+        frames: Iterator[VideoFrame] | None = None
+        reached = -math.inf
+        with _open(self._path) as scout:
+            for part in range(count):
+                start, middle = ((self.stream.start_time or 0) + int(span * (part + at) / count) for at in (0, 0.5))
+                # A seek decodes afresh from a key frame, so it pays only if that lies ahead.
+                scout.seek(middle, stream=scout.streams[self.stream.index])
+                if frames is None or (next(scout.demux(self.stream.index)).pts or 0) > reached:
+                    self.container.seek(middle, stream=self.stream)
+                    frames = self.container.decode(self.stream)
+                elif reached >= middle:
+                    continue
+                chosen = None
+                for number, chosen in enumerate(frames):
+                    if (chosen.best_effort_timestamp or 0) >= (middle if number < _SAMPLE_PATIENCE else start):
+                        break
+                if chosen is not None:
+                    reached = chosen.best_effort_timestamp or 0
+                    yield chosen
+        if reached == -math.inf:
             yield self.first
 
     def _measure_span(self) -> int:
