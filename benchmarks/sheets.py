@@ -16,14 +16,13 @@ from wordtone.restyling.wish import STYLES
 MOODS = [
     "I loved the view but then I had to move :(",
     "Best summer of my life!",
-    "The lake froze overnight",
+    "Forty below, and still snowing",
     "Grandpa's album, 1952",
-    "Neon rain in a future city",
+    "The dragon set the sky on fire",
 ]
 MEDIA = [
     "dabs of impressionist oil paint",
     "a Japanese woodblock print",
-    "a page from an old children's book",
     "a quick pencil sketch",
     "thick swirls of paint like Van Gogh",
 ]
@@ -44,15 +43,15 @@ def sheet(titles: list[str], rows: list[list[Image.Image]], cell: tuple[int, int
 
 def main(folder: Path) -> None:
     lake, coast, portrait, dog = (Image.open(SAMPLES / f"{name}.jpg") for name in ("lake", "coast", "portrait", "dog"))
-    text, names = "A storm is coming", list(STYLES)
+    text, names = "I miss those summers", list(STYLES)
     grids = {
         "moods": (
             ["Original", *MOODS],
             [[p, *(wordtone.restyle(p, t) for t in MOODS)] for p in (lake, coast, portrait, dog)],
         ),
         "media": (
-            ["Original", *MEDIA],
-            [[p, *(wordtone.restyle(p, t) for t in MEDIA)] for p in (coast, portrait, dog)],
+            MEDIA,
+            [[wordtone.restyle(p, t) for t in MEDIA] for p in (coast, dog)],
         ),
         "seeds": ([f"{text}, seed {n}" for n in range(5)], [[wordtone.restyle(coast, text, seed=n) for n in range(5)]]),
         "styles": (
@@ -65,7 +64,7 @@ def main(folder: Path) -> None:
     }
     folder.mkdir(parents=True, exist_ok=True)
     for name, (titles, rows) in grids.items():
-        sheet(titles, rows).save(folder / f"{name}.jpg", quality=86)
+        sheet(titles, rows, (576, 384) if name == "media" else (384, 256)).save(folder / f"{name}.jpg", quality=86)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from wordtone.pictures import Picture, preview
 
 _LEVELS = np.linspace(0.01, 0.99, 17)
 _ROUNDS = 12
-_CONTRAST = 0.11
+_CONTRAST = 0.16
 _AXES = np.linalg.qr(np.random.default_rng(0).standard_normal((_ROUNDS, 3, 3)))[0].astype(np.float32)
 
 

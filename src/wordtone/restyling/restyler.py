@@ -18,6 +18,7 @@ from wordtone.pictures.squares import Planes, resized, square
 from wordtone.restyling.listener import Listener
 
 _CHART = identity(12).reshape(36, 48, 3).transpose(2, 0, 1)[None]  # colours from the whole of sRGB
+_BOLDNESS = 1.5  # the noise of a seed other than 0, in standard deviations
 _FAINT = 0.12  # less texture than this cannot be seen, so it is not worth its time
 
 
@@ -87,7 +88,7 @@ class Restyler:
         (sentence, words), settings = self._listener.hear(wish), self._listener.settings
         noise = np.random.default_rng(seed).standard_normal((1, settings["noise"] + settings["condition"]), np.float32)
         if seed:  # every seed lies equally far from seed 0, the plainest take, so none is a near copy of it
-            noise[:, : settings["noise"]] /= np.sqrt(np.square(noise[:, : settings["noise"]]).mean())
+            noise[:, : settings["noise"]] *= _BOLDNESS / np.sqrt(np.square(noise[:, : settings["noise"]]).mean())
         mask = np.ones(words.shape[:2], np.float32)
         stages, code = self._model.graph("generate")(
             sentence=sentence, words=words, mask=mask, noise=noise * np.float32(seed != 0), latent=latent, own=own
