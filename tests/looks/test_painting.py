@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from PIL import Image
 from safetensors.torch import load_file
 
 import wordtone
-from wordtone.looks import bands
+from wordtone.looks import Texture, bands
 from wordtone.looks.strokes import lay
 from wordtone.metrics.change import change
 from wordtone.models.card import SHIPPED
@@ -117,3 +118,10 @@ def test_a_saved_look_keeps_its_brushwork(lake, tmp_path):
         path.write_text(json.dumps(record | damage))
         with pytest.raises(ValueError, match=cause):
             wordtone.Look.load(path)
+
+
+def test_a_look_of_version_one_opens_whole():
+    look = wordtone.Look.load(Path(__file__).with_name("version1.look"))
+    assert (look.text, look.texture, look.brushwork.size) == ("version one", Texture(0.25, 0.5, 3), 2)
+    assert look.table[1, 1, 0].tolist() == [0.5, 0.5, 0]
+    np.testing.assert_allclose(look.brushwork.code, wordtone.Look.make(style="monet").brushwork.code, atol=0.02)

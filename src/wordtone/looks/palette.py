@@ -15,7 +15,7 @@ _AXES = np.linalg.qr(np.random.default_rng(0).standard_normal((_ROUNDS, 3, 3)))[
 def palette_of(painting: Picture) -> Floats:
     """M x 3 of its visible colours. They are picked, not averaged, as dabs of two colours would average to mud."""
     rgb, opacity = preview(painting, 256)
-    visible = rgb[opacity >= opacity.max() / 2]
+    visible: Floats = rgb[opacity >= opacity.max() / 2]
     return visible[:: len(visible) // 1500 | 1]
 
 
