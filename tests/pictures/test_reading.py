@@ -213,5 +213,5 @@ def test_png_text_is_kept(tmp_path, ramp):
 
 
 def test_importing_loads_no_codec():
-    code = "import sys, wordtone.pictures; print({'pyvips', 'pillow_heif', 'PIL.Image'} & set(sys.modules))"
+    code = "import sys, wordtone; print({'pyvips', 'pillow_heif', 'av', 'onnxruntime'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

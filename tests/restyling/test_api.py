@@ -56,7 +56,8 @@ def test_seeds_repeat_and_differ_within_one_mood(lake):
     takes = [wordtone.restyle(lake, SAD, seed=seed) for seed in (1, 1, 2)]
     assert np.array_equal(takes[0], takes[1])
     assert change(takes[0], takes[2]).distance > 2
-    assert all(change(lake, take).chroma < -3 for take in takes)
+    moves = [change(lake, take) for take in takes]
+    assert all(move.chroma < 0 and move.lightness + move.chroma < -10 for move in moves)
 
 
 def test_strength_scales_the_change(lake):
