@@ -12,7 +12,7 @@ from wordtone.looks import Table, Texture, identity, lookup
 from wordtone.looks.fit import fit_table
 from wordtone.looks.palette import palette_of, toward
 from wordtone.models.model import Model, opened
-from wordtone.pictures import Picture
+from wordtone.pictures import Picture, as_depth
 from wordtone.pictures.previews import fitted_size
 from wordtone.pictures.squares import Planes, resized, square
 from wordtone.restyling.listener import Listener
@@ -49,8 +49,9 @@ class Restyler:
         styles = self._styles(small, weight, wish, seed)
         # The chart takes the picture's own AdaIN, and so shows what that does to colours that the picture lacks.
         chart, step = _CHART.repeat(self._cell, 2).repeat(self._cell, 3), self._side // 32
-        chart_after = self._render(chart, styles, -1).reshape(3, 36, self._cell, 48, self._cell).mean((2, 4))
-        small_after, weight = self._render(small, styles, -1)[..., ::step, ::step], weight[..., ::step, ::step]
+        (chart_after,), (small_after,) = (self._render(x, styles.own, styles.stages[-1:]) for x in (chart, small))
+        chart_after = chart_after.reshape(3, 36, self._cell, 48, self._cell).mean((2, 4))
+        small_after, weight = small_after[..., ::step, ::step], weight[..., ::step, ::step]
         before = np.hstack([small[..., ::step, ::step].reshape(3, -1), _CHART.reshape(3, -1)])
         after = np.hstack([small_after.reshape(3, -1), chart_after.reshape(3, -1)])
         weights = np.concatenate([weight.ravel(), np.full(36 * 48, 0.3, np.float32)])
@@ -65,9 +66,9 @@ class Restyler:
         styles = self._styles(*square([picture], self._side), text, seed)
         width, height = (-(-length // self._cell) * self._cell for length in fitted_size(*picture.size, 256))
         small, opacity = resized(picture, width, height)
-        planes = [self._render(small, styles, stage) for stage in range(len(styles.stages))]
+        planes = self._render(small, styles.own, styles.stages)
         planes = [np.concatenate([rgb, opacity], 1) if picture.has_alpha else rgb for rgb in planes]
-        return [Picture((p[0].transpose(1, 2, 0).clip(0, 1) * 255).round().astype(np.uint8, order="C")) for p in planes]
+        return [Picture(as_depth(p[0].transpose(1, 2, 0).clip(0, 1).copy(), np.uint8)) for p in planes]
 
     @property
     def stage_count(self) -> int:
@@ -96,11 +97,11 @@ class Restyler:
         clarity, grain = np.where(np.abs(code[0, :2]) < _FAINT, 0, code[0, :2]).clip([-1, 0], 1).tolist()
         return Styles(own, stages, Texture(clarity, grain, seed), code[0, 2:])
 
-    def _render(self, picture: Planes, styles: Styles, stage: int) -> Planes:
+    def _render(self, picture: Planes, own: Planes, styles: Planes) -> list[Planes]:
+        """The picture in each of the styles, which are rows."""
         latent = self._model.graph("encode")(picture=picture, weight=np.ones_like(picture[:, :1]))[0]
-        return self._model.graph("decode")(picture=picture, latent=latent, own=styles.own, new=styles.stages[[stage]])[
-            0
-        ]
+        decode = self._model.graph("decode")
+        return [decode(picture=picture, latent=latent, own=own, new=style[None])[0] for style in styles]
 
 
 _LOADING = Lock()
