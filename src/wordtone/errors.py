@@ -10,7 +10,7 @@ class PictureError(WordtoneError):
 
 
 class TextError(WordtoneError):
-    """Text that gives no look."""
+    """Text that gives no look, or a caption that cannot be drawn."""
 
 
 class LookError(WordtoneError):
@@ -23,6 +23,10 @@ class ModelError(WordtoneError):
 
 class DataError(WordtoneError):
     """Training data or a training run that cannot be used."""
+
+
+class StoryError(WordtoneError):
+    """A document that cannot be read or illustrated."""
 
 
 class MissingExtraError(WordtoneError):
