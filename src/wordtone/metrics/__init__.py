@@ -1,1 +1,1 @@
-"""Scores for restyled pictures."""
+"""Scores for restyled and drawn pictures, each with its standard error."""
