@@ -1,7 +1,8 @@
-"""Give a photo the colour and texture of any sentence."""
+"""Give a photo the colour and texture of any sentence, and draw a caption in any painting's style."""
 
+from wordtone.drawing.api import Drawing, generate
 from wordtone.errors import WordtoneError
 from wordtone.restyling.api import Look, restyle
 
 __version__ = "0.1.0"
-__all__ = ["Look", "WordtoneError", "restyle"]
+__all__ = ["Drawing", "Look", "WordtoneError", "generate", "restyle"]

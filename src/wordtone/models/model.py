@@ -11,7 +11,7 @@ from wordtone.models.card import CARD, SHIPPED, Card
 from wordtone.models.graph import Graph
 
 _OPENING = Lock()
-_HEAVY = ("describe", "paint")  # graphs that are worth more than one thread
+_HEAVY = ("describe", "paint", "second", "styled")  # graphs that are worth more than one thread
 
 
 class Model:

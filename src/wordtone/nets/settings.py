@@ -44,3 +44,12 @@ class GanSettings:
 @dataclass(frozen=True)
 class PainterSettings:
     width: int = 24
+
+
+@dataclass(frozen=True)
+class DrawingSettings:
+    tiled: bool = False  # StackGAN's own networks, with the text and the style tiled as channels
+    z_dim: int = 64
+    embedding_dim: int = 32  # of the caption, after conditioning augmentation
+    gf_dim: int = 32  # every width of the generators is in proportion to this
+    df_dim: int = 32  # and of the critics, to this

@@ -22,6 +22,19 @@ STYLES = {path.stem: path for path in sorted((Path(__file__).parent.parent / "st
 _ASKED = 0.6  # how sure the model must be that words ask for brushwork
 
 
+def check_painting(like: "Source | None", style: str | None, names: Sequence[str]) -> None:
+    if like is not None and style is not None:
+        raise LookError("give a painting or a named style, not both")
+    if style is not None and style not in names:
+        raise LookError(f"there is no style {style!r}: choose from {', '.join(names)}")
+
+
+def check_seed(seed: int) -> int:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise LookError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return int(seed)
+
+
 @dataclass(frozen=True)
 class Wish:
     """It is checked when made, and reads its painting once."""
@@ -36,10 +49,7 @@ class Wish:
     def __post_init__(self) -> None:
         if self.text is None and self.like is None and self.style is None:
             raise LookError("say what look you want: give a text, a painting or a style")
-        if self.like is not None and self.style is not None:
-            raise LookError("give a painting or a named style, not both")
-        if self.style is not None and self.style not in list(STYLES):
-            raise LookError(f"there is no style {self.style!r}: choose from {', '.join(STYLES)}")
+        check_painting(self.like, self.style, list(STYLES))
         check_stroke_size(self.stroke_size)
         if self.text is not None:
             if not isinstance(self.text, str):
@@ -59,11 +69,9 @@ class Wish:
 
     def grant(self, pictures: Sequence[Picture], seed: int) -> tuple[Table, Texture, str | None, Brushwork | None]:
         """The parts of the look for these pictures. Given both, words set the colours and a painting the brushwork."""
-        if not isinstance(seed, Integral) or seed < 0:
-            raise LookError(f"seed must be a whole number from 0 up, not {seed!r}")
-        colours = self.painting if self.text is None else self.text
+        seed, colours = check_seed(seed), self.painting if self.text is None else self.text
         assert colours is not None
-        table, styles = restyler(self.model).fit(pictures, colours, int(seed))
+        table, styles = restyler(self.model).fit(pictures, colours, seed)
         code, table = self._code, identity() if self.keep_colors else table
         if code is None and styles.media.sum() > _ASKED:
             shares = styles.media**2  # the likeliest medium leads
@@ -71,4 +79,4 @@ class Wish:
         if code is None:
             return table, styles.texture, self.text, None
         folder = None if self.model is None else Path(self.model).absolute()
-        return table, Texture(seed=int(seed)), self.text, Brushwork(tuple(code.tolist()), 1.0, self.stroke_size, folder)
+        return table, Texture(seed=seed), self.text, Brushwork(tuple(code.tolist()), 1.0, self.stroke_size, folder)

@@ -23,7 +23,7 @@ from wordtone.nets.tsg import TsgGan
 TOLERANCE = 1e-3
 
 
-class _Call(nn.Module):
+class Call(nn.Module):
     """One method of a network, as a module of its own."""
 
     def __init__(self, net: nn.Module, call: Callable[..., tuple[Tensor, ...]]) -> None:
@@ -34,7 +34,7 @@ class _Call(nn.Module):
         return self.call(*inputs)
 
 
-def _graph(path: Path, module: _Call, inputs: dict[str, Tensor], free: Mapping[str, Sequence[int]]) -> Path:
+def write_graph(path: Path, module: Call, inputs: dict[str, Tensor], free: Mapping[str, Sequence[int]]) -> Path:
     """Export a graph in which the `free` axes of each input take any length."""
     shapes = tuple(dict.fromkeys(free.get(name, ()), torch.export.Dim.AUTO) or None for name in inputs)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -55,7 +55,7 @@ def _graph(path: Path, module: _Call, inputs: dict[str, Tensor], free: Mapping[s
     return path
 
 
-def _weights(path: Path, net: nn.Module) -> Path:
+def write_weights(path: Path, net: nn.Module) -> Path:
     with atomic(path, force=True) as temporary:
         temporary.write_bytes(save({name: tensor.contiguous() for name, tensor in net.state_dict().items()}))
     return path
@@ -79,9 +79,9 @@ def export_flow(flow: Flow, folder: Path) -> list[Path]:
     encoding = {"picture": picture, "weight": torch.rand_like(picture[:, :1])}
     decoding = {"picture": picture, "latent": latent, "own": own, "new": own * 1.1}
     return [
-        _graph(folder / "encode.onnx", _Call(flow, encode), encoding, free),
-        _graph(folder / "decode.onnx", _Call(flow, lambda *inputs: (flow.render(*inputs),)), decoding, free),
-        _weights(folder / "flow.safetensors", flow),
+        write_graph(folder / "encode.onnx", Call(flow, encode), encoding, free),
+        write_graph(folder / "decode.onnx", Call(flow, lambda *inputs: (flow.render(*inputs),)), decoding, free),
+        write_weights(folder / "flow.safetensors", flow),
     ]
 
 
@@ -104,9 +104,9 @@ def export_gan(gan: TsgGan, flow: Flow, folder: Path) -> list[Path]:
 
     any_length = dict.fromkeys(reading, (1,)) if settings.text_encoder == "minilm" else {}
     return [
-        _graph(folder / "read.onnx", _Call(gan.reader, gan.reader.forward), reading, any_length),
-        _graph(folder / "generate.onnx", _Call(gan.generator, generate), generating, {"words": (1,), "mask": (1,)}),
-        _weights(folder / "restyle.safetensors", gan),
+        write_graph(folder / "read.onnx", Call(gan.reader, gan.reader.forward), reading, any_length),
+        write_graph(folder / "generate.onnx", Call(gan.generator, generate), generating, {"words": (1,), "mask": (1,)}),
+        write_weights(folder / "restyle.safetensors", gan),
     ]
 
 
@@ -118,8 +118,10 @@ def export_painter(painter: Painter, typical: Tensor, folder: Path) -> list[Path
     with atomic(folder / "media.npy", force=True) as path:
         np.save(path, typical.cpu().numpy())
     return [
-        _graph(folder / "paint.onnx", _Call(painter, painter.forward), painting, {"picture": (2, 3), "noise": (2, 3)}),
-        _graph(folder / "describe.onnx", _Call(encoder, lambda swatch: (encoder(swatch),)), describing, {}),
-        _weights(folder / "painter.safetensors", painter),
+        write_graph(
+            folder / "paint.onnx", Call(painter, painter.forward), painting, {"picture": (2, 3), "noise": (2, 3)}
+        ),
+        write_graph(folder / "describe.onnx", Call(encoder, lambda swatch: (encoder(swatch),)), describing, {}),
+        write_weights(folder / "painter.safetensors", painter),
         folder / "media.npy",
     ]

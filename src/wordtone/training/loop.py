@@ -52,7 +52,7 @@ def descend(optimiser: torch.optim.Optimizer, loss: Tensor, clip: float | None =
 def train(recipe: Recipe, folder: Path, steps: int, seed: int) -> dict[str, Any]:
     """Run to `steps`, going on from the checkpoint in `folder` if there is one. Returns the last mean losses."""
     folder.mkdir(parents=True, exist_ok=True)
-    done = _restore(recipe, folder)
+    done = restore(recipe, folder)
     rates = [(group, group["lr"]) for optimiser in recipe.optimisers for group in optimiser.param_groups]
     if done > steps:
         raise DataError(f"{folder} has already run {done} steps, more than the {steps} asked for")
@@ -103,7 +103,8 @@ def _save(recipe: Recipe, folder: Path, step: int) -> None:
         save_file({name: t.cpu().contiguous() for name, t in state.items()} | {"step": torch.tensor(step)}, path)
 
 
-def _restore(recipe: Recipe, folder: Path) -> int:
+def restore(recipe: Recipe, folder: Path) -> int:
+    """Load the checkpoint in `folder`, if there is one. Returns the steps that it has run."""
     if not (folder / CHECKPOINT).exists():
         return 0
     try:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from wordtone.errors import DataError
 from wordtone.nets.settings import FlowSettings, GanSettings, PainterSettings
+from wordtone.training.drawing.presets import DrawingPreset
 
 
 @dataclass(frozen=True)
@@ -93,10 +94,14 @@ GAN = {
     ),
 }
 
-Preset = TypeVar("Preset", FlowPreset, GanPreset, PainterPreset)
-_MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare")
+Preset = TypeVar("Preset", DrawingPreset, FlowPreset, GanPreset, PainterPreset)
+_MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare", "_epoch", "paired_share", "iterations")
 _ALLOWED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "betas": (lambda betas: max(betas) < 1, "below 1"),
+    "df_dim": (lambda width: width % 2 == 0, "even"),
+    "gf_dim": (lambda width: width % 4 == 0, "a multiple of 4"),
+    "paired_share": (lambda share: share <= 0.75, "at most 0.75"),
+    "second_batch": (lambda batch: batch >= 4, "at least 4"),
     "kernel": (lambda kernel: kernel % 2 == 1, "odd"),
     "side": (lambda side: side >= 32 and side.bit_count() == 1, "a power of two from 32 up"),
     "squeezes": (lambda squeezes: squeezes <= 2, "at most 2"),
@@ -127,7 +132,7 @@ def _value(key: str, text: str, current: Any) -> Any:
             return isinstance(value, bool)
         if isinstance(like, str):
             return value in ("minilm", "lstm")
-        kinds = (int, float) if isinstance(like, float) or key.endswith("weight") else (int,)
+        kinds = (int, float) if isinstance(like, float) or key.endswith(("weight", "share")) else (int,)
         return type(value) in kinds and (value > 0 or (value == 0 and key.endswith(_MAY_BE_ZERO)))
 
     try:

@@ -25,6 +25,7 @@ class Row:
     medium: str = ""
     movement: str = ""
     source: str = ""
+    label: str = ""  # the name of what it shows, such as a species
 
 
 def rows_of(folder: Path, split: str = "train") -> list[Row]:
@@ -66,6 +67,7 @@ def _listed(table: Path) -> list[Row]:
                     medium,
                     movement,
                     str(row.get("source")),
+                    row["label"] if isinstance(row.get("label"), str) else "",
                 )
             )
         except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -1,0 +1,35 @@
+"""`wordtone generate`."""
+
+import argparse
+import json
+from pathlib import Path
+
+from wordtone.cli.options import whole
+from wordtone.drawing.api import Drawing
+from wordtone.restyling.wish import STYLES
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("caption", metavar="CAPTION", help="a flower or a bird, described in English")
+    add("-o", "--out", type=Path, required=True, help="the picture to write, 256 x 256")
+    add("--like", type=Path, metavar="PAINTING", help="draw in the manner of this picture")
+    add("--style", metavar="NAME", help=f"or in a named style: {', '.join(STYLES)}")
+    add("--seed", type=whole(0), default=0, metavar="N", help="another picture for the same caption (default: 0)")
+    add("--variations", type=whole(1, 64), default=1, metavar="N", help="write a contact sheet of N seeds")
+    add("--stages", action="store_true", help="also write Stage I's 64 px picture, as OUT-stage1")
+    add("--any-subject", action="store_true", help="draw even if the model does not know the subject")
+    add("--model", type=Path, metavar="DIR", help="a folder written by wordtone train generate")
+    add("--force", action="store_true", help="replace outputs that exist")
+    add("--json", action="store_true", help="list the files written and the seeds")
+
+
+def run(args: argparse.Namespace) -> int:
+    from wordtone.drawing.sheets import save
+
+    drawing = Drawing(args.caption, like=args.like, style=args.style, model=args.model, any_subject=args.any_subject)
+    seeds = list(range(args.seed, args.seed + args.variations))
+    written = save(drawing, args.out, seeds, stages=args.stages, force=args.force)
+    if args.json:
+        print(json.dumps({"written": list(map(str, written)), "seeds": seeds}))
+    return 0

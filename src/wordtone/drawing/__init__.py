@@ -1,0 +1,1 @@
+"""Drawing a caption with the styled StackGAN, on ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""The styled StackGAN: a caption reader, two generators and their critics."""

@@ -1,0 +1,69 @@
+"""A picture's plan: a few numbers for what it shows, how that is laid out, and its colours.
+
+Stage I learns to draw real pictures' plans, which is a far shorter lesson than drawing from words alone.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from wordtone.drawing.drawer import PLAN
+from wordtone.nets.drawing.backbone import WIDTHS
+
+_PARTS = (PLAN - 40, 20, 20)  # kind, layout and colour
+_LEVELS = 4  # of each channel, in the histogram
+
+
+def traits(picture: Tensor, maps: list[Tensor]) -> list[Tensor]:
+    """What each part of a plan sums up, from a picture and its backbone maps."""
+    kind = torch.cat([x.mean((2, 3)) for x in maps[2:]], 1)
+    layout = (maps[3] - maps[3].mean((2, 3), keepdim=True)).flatten(1)
+    small, places = F.adaptive_avg_pool2d(picture, 16), torch.linspace(-1, 1, 16).to(picture)
+    middle = (-3.5 * (places[:, None] ** 2 + places**2)).flatten().softmax(0)
+    levels = torch.linspace(0.05, 0.95, _LEVELS).to(picture)
+    red, green, blue = (-30 * (small.flatten(2)[..., None] - levels) ** 2).softmax(3).unbind(1)
+    histogram = torch.einsum("bpi,bpj,bpk->bijk", red * middle[:, None], green, blue).flatten(1)
+    colour = torch.cat([4 * (histogram + 0.003).sqrt(), F.avg_pool2d(small, 4).flatten(1)], 1)
+    return [kind, layout, colour]
+
+
+class _Summary(nn.Module):
+    """The leading principal components, with their spread evened out halfway."""
+
+    mean: Tensor
+    basis: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(inputs))
+        self.register_buffer("basis", torch.zeros(inputs, outputs))
+
+    def fit(self, rows: Tensor) -> None:
+        self.mean = rows.mean(0)
+        count = min(self.basis.shape[1], len(rows) - 1)
+        _, spread, basis = torch.svd_lowrank(rows - self.mean, count, niter=6)
+        self.basis = F.pad(basis / (spread + 1e-3).sqrt(), (0, self.basis.shape[1] - count))
+        self.basis /= self(rows).std() + 1e-6
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean) @ self.basis
+
+
+class Planner(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        sizes = (sum(WIDTHS[2:]), 16 * WIDTHS[3], _LEVELS**3 + 48)
+        self.parts = nn.ModuleList(map(_Summary, sizes, _PARTS))
+
+    @property
+    def fitted(self) -> bool:
+        return any(buffer.any() for buffer in self.buffers())
+
+    def fit(self, examples: list[Tensor]) -> None:
+        """Choose what a plan keeps, from the `traits` of many pictures."""
+        for part, rows in zip(self.parts, examples, strict=True):
+            assert isinstance(part, _Summary)
+            part.fit(rows)
+
+    def forward(self, picture: Tensor, maps: list[Tensor]) -> Tensor:
+        return torch.cat([part(rows) for part, rows in zip(self.parts, traits(picture, maps), strict=True)], 1)

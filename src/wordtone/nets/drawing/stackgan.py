@@ -1,0 +1,45 @@
+"""The whole drawing model, as it is stored."""
+
+import torch
+from torch import Tensor, nn
+
+from wordtone.drawing.drawer import PLAN, SIDE, SMALL
+from wordtone.drawing.styles import DESCRIPTION
+from wordtone.nets.drawing.critic import Critic
+from wordtone.nets.drawing.first import First
+from wordtone.nets.drawing.plans import Planner
+from wordtone.nets.drawing.reader import CaptionReader, Scope
+from wordtone.nets.drawing.sampler import Sampler
+from wordtone.nets.drawing.second import Second
+from wordtone.nets.drawing.tiled import TiledCritic, TiledFirst, TiledSecond
+from wordtone.nets.settings import DrawingSettings
+from wordtone.restyling.wish import STYLES
+
+AnyFirst = First | TiledFirst
+AnySecond = Second | TiledSecond
+
+
+class StackGan(nn.Module):
+    """Stage II is held twice: `second` draws photos, and `styled`, which starts as a copy of it, draws paintings."""
+
+    def __init__(self, settings: DrawingSettings) -> None:
+        super().__init__()
+        tiled, self.settings = settings.tiled, settings
+        self.crop = SIDE if tiled else SIDE // 2  # the side on which Stage II learns
+        self.planner, self.reader, self.scope, self.sampler = Planner(), CaptionReader(), Scope(), Sampler()
+        self.first: AnyFirst = (TiledFirst if tiled else First)(settings)
+        self.second: AnySecond = (TiledSecond if tiled else Second)(settings, styled=False)
+        self.styled: AnySecond = (TiledSecond if tiled else Second)(settings, styled=True)
+        judged = {
+            "first": (PLAN if tiled else 2 * PLAN, SMALL),
+            "second": (PLAN, self.crop),
+            "styled": (PLAN + len(STYLES) + DESCRIPTION, self.crop),
+        }
+        critic = TiledCritic if tiled else Critic
+        self.critics = nn.ModuleDict({stage: critic(settings, *sizes) for stage, sizes in judged.items()})
+
+    def sketch(self, text: Tensor, noise: Tensor, grain: Tensor) -> Tensor:
+        """Stage I from a caption's features alone. The first PLAN numbers of `noise` choose the plan."""
+        plan = torch.zeros_like(text) if self.settings.tiled else self.sampler(text, noise[:, :PLAN])
+        picture: Tensor = self.first(text, plan, noise[:, PLAN:], grain)[0]
+        return picture

@@ -1,0 +1,1 @@
+"""Training the drawing model, a stage at a time."""

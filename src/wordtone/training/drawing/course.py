@@ -1,0 +1,79 @@
+"""The drawing model's stages in their order, each with its own checkpoint."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from wordtone.errors import DataError
+from wordtone.nets.drawing.stackgan import StackGan
+from wordtone.training.drawing.album import Album
+from wordtone.training.drawing.bootstrap import Bootstrap
+from wordtone.training.drawing.duel import Duel
+from wordtone.training.drawing.first_recipe import FirstRecipe
+from wordtone.training.drawing.material import Material
+from wordtone.training.drawing.plan_recipe import PlanRecipe
+from wordtone.training.drawing.presets import DrawingPreset
+from wordtone.training.drawing.reader_recipe import ReaderRecipe
+from wordtone.training.drawing.scope_recipe import ScopeRecipe
+from wordtone.training.drawing.second_recipe import SecondRecipe
+from wordtone.training.drawing.styled_recipe import StyledRecipe
+from wordtone.training.loop import Recipe, restore, train
+
+# Each stage's steps, for each step of Stage I.
+SHARES = {"reader": 0.25, "scope": 0.15, "sampler": 0.6, "first": 1.0, "second": 1.0, "styled": 0.35}
+_NEEDS = {"sampler": ["reader"], "first": ["reader"], "second": ["reader", "first"]}
+_NEEDS["styled"] = [*_NEEDS["second"], "second"]
+
+
+class Course:
+    def __init__(
+        self, gan: StackGan, preset: DrawingPreset, album: Album, paintings: Sequence[Path], folder: Path, seed: int
+    ) -> None:
+        self.gan, self._preset, self._paintings, self._folder, self._seed = gan, preset, paintings, folder, seed
+        self._material = Material(album, gan)
+        self.steps: dict[str, int] = {}  # of the stages that `gan` now holds
+        self.scores: dict[str, Any] = {}
+
+    def recipe(self, stage: str) -> Recipe:
+        gan, preset, material = self.gan, self._preset, self._material
+        if stage == "reader":
+            return ReaderRecipe(gan.reader, material)
+        if stage == "scope":
+            return ScopeRecipe(gan.scope, material)
+        if stage == "sampler":
+            return PlanRecipe(gan.sampler, material)
+        if stage != "styled":
+            return (FirstRecipe if stage == "first" else SecondRecipe)(gan, preset, material)
+        bootstrap = Bootstrap(material.album, self._paintings, preset, self._folder / "bootstrap")
+        assert gan.styled.style is not None
+        if not gan.styled.style.embedding.known.any():  # it has learnt nothing yet
+            gan.styled.load_state_dict(gan.second.state_dict(), strict=False)
+            gan.styled.style.embedding.fit(bootstrap.descriptions)
+            judging = {name: t for name, t in gan.critics["second"].state_dict().items() if not _conditioned(name)}
+            gan.critics["styled"].load_state_dict(judging, strict=False)
+        return StyledRecipe(gan, preset, material, bootstrap)
+
+    def take(self, stage: str, steps: int | None = None) -> None:
+        """Train a stage to `steps`, or with none take it as its checkpoint has it."""
+        for needed in _NEEDS.get(stage, ()):
+            if needed not in self.steps:
+                self.take(needed)
+        folder = self._folder / stage
+        if steps is None and not folder.exists():
+            raise DataError(f"train the stage '{stage}' first, or leave out --stage to train them all")
+        recipe = self.recipe(stage)
+        if steps is not None:
+            self.scores[stage] = train(recipe, folder, steps, self._seed)
+        self.steps[stage] = steps or restore(recipe, folder)
+        if stage == "reader":
+            self._material.edition = self.steps[stage]
+        if isinstance(recipe, Duel):
+            torch.manual_seed(self._seed)
+            recipe.generator.load_state_dict(recipe.settled().state_dict())
+
+
+def _conditioned(name: str) -> bool:
+    """Whether a critic's weight depends on the width of its conditions."""
+    return ".match." in name or name.startswith("compress.")

@@ -1,0 +1,45 @@
+"""The drawing model's files."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from wordtone.drawing.drawer import PLAN, SIDE, SMALL
+from wordtone.files import atomic
+from wordtone.nets.drawing.stackgan import StackGan
+from wordtone.nets.drawing.styles import Style
+from wordtone.text.minilm import WIDTH
+from wordtone.text.vocabulary import Vocabulary
+from wordtone.training.export import Call, write_graph, write_weights
+
+WEIGHTS = "draw.safetensors"
+
+
+def export_drawing(gan: StackGan, vocabulary: Vocabulary, folder: Path) -> list[Path]:
+    gan = gan.cpu().eval()
+    assert gan.styled.style is not None
+    known = gan.styled.style.embedding.known
+    text, grain = torch.randn(1, PLAN) / 2, torch.randn(1, 1, SIDE, SIDE)
+    reading = {"tokens": torch.randn(1, 9, WIDTH) / 4, "mask": torch.ones(1, 9)}
+    noise = torch.randn(1, PLAN + sum(gan.first.sizes))
+    sketching = {"text": text, "noise": noise, "grain": torch.randn(1, 1, SMALL, SMALL)}
+    finishing = {"small": torch.rand(1, 3, SMALL, SMALL), "text": text, "grain": grain}
+    styling = finishing | {"description": known[:1].clone(), "named": torch.zeros(1, len(known))}
+
+    def styled(small: Tensor, text: Tensor, grain: Tensor, description: Tensor, named: Tensor) -> tuple[Tensor, ...]:
+        return (gan.styled(small, text, grain, Style(description, named)),)
+
+    graphs = {
+        "caption": (lambda *words: (gan.reader(*words), gan.scope(*words)), reading),
+        "first": (lambda *inputs: (gan.sketch(*inputs),), sketching),
+        "second": (lambda *inputs: (gan.second(*inputs),), finishing),
+        "styled": (styled, styling),
+    }
+    files = [
+        write_graph(folder / f"{name}.onnx", Call(gan, call), inputs, dict.fromkeys(reading, (1,)))
+        for name, (call, inputs) in graphs.items()
+    ]
+    with atomic(folder / "captions.txt", force=True) as path:
+        path.write_bytes(str(vocabulary).encode())
+    return [*files, folder / "captions.txt", write_weights(folder / WEIGHTS, gan.half())]

@@ -1,0 +1,83 @@
+"""What every stage learns from: each picture with its plan and its captions' features."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from wordtone.files import atomic
+from wordtone.nets.drawing.backbone import Backbone
+from wordtone.nets.drawing.plans import Planner, traits
+from wordtone.nets.drawing.stackgan import StackGan
+from wordtone.text.tokens import Tokeniser
+from wordtone.text.vocabulary import Vocabulary
+from wordtone.training.corpus import Corpus
+from wordtone.training.drawing.album import Album, kept
+
+BLUR = 0.25  # noise on each plan, so that none names one picture and Stage I learns the plans in between
+_FITTED = 2048
+
+
+class Lesson(NamedTuple):
+    views: Tensor
+    text: Tensor
+    plan: Tensor
+
+
+class Material:
+    def __init__(self, album: Album, gan: StackGan) -> None:
+        self.album, self._gan = album, gan
+        self.edition = 0  # the steps that the reader has had; it must be trained before `texts` is first used
+        self.backbone = Backbone().to(album.device)
+        self.corpus = Corpus(Tokeniser("minilm", Vocabulary([])), album.device)
+
+    @cached_property
+    @torch.no_grad()
+    def planner(self) -> Planner:
+        """A model that has been trained before keeps its own, as that is what its plans mean."""
+        path, planner = self.album.folder / "planner.safetensors", self._gan.planner.to(self.album.device)
+        if planner.fitted:
+            return planner
+        if not path.exists():
+            with torch.random.fork_rng([]):
+                torch.default_generator.manual_seed(0)
+                some = map(self.album.small, self.album.draw(min(_FITTED, 8 * len(self.album.rows))).split(16))
+                planner.fit([*map(torch.cat, zip(*(traits(x, self.backbone(x)) for x in some), strict=True))])
+            with atomic(path, force=True) as temporary:
+                save_file({name: t.cpu().contiguous() for name, t in planner.state_dict().items()}, temporary)
+        planner.load_state_dict(load_file(path))
+        return planner
+
+    @cached_property
+    def plans(self) -> Tensor:
+        """A row for each view."""
+
+        @torch.no_grad()
+        def measure() -> Iterator[NDArray[Any]]:
+            for pictures in map(self.album.small, torch.arange(2 * len(self.album.rows)).split(16)):
+                yield from planner(pictures, self.backbone(pictures)).cpu().numpy()
+
+        planner = self.planner
+        stored = kept(self.album.folder / "plans.npy", 2 * len(self.album.rows), measure)
+        return torch.tensor(stored, device=self.album.device)
+
+    @cached_property
+    def texts(self) -> NDArray[Any]:
+        """Pictures x captions x features."""
+
+        @torch.no_grad()
+        def read() -> Iterator[NDArray[Any]]:
+            for captions in self.album.captions:
+                yield self._gan.reader.eval()(*self.corpus.batch(captions)).half().cpu().numpy()
+
+        return kept(self.album.folder / f"texts{self.edition}.npy", len(self.album.rows), read)
+
+    def lesson(self, views: Tensor, averaged: int = 1) -> Lesson:
+        choices = torch.randint(self.texts.shape[1], (len(views), averaged))
+        text = torch.tensor(self.texts[views.numpy()[:, None] // 2, choices.numpy()]).float().mean(1)
+        plan = self.plans[views]
+        return Lesson(views, text.to(plan), plan + BLUR * torch.randn_like(plan))

@@ -1,0 +1,48 @@
+"""The drawing model's two presets. Settings from the paper's section 4.3 keep its names."""
+
+from dataclasses import dataclass, field
+
+from wordtone.nets.settings import DrawingSettings
+
+
+@dataclass(frozen=True)
+class DrawingPreset:
+    net: DrawingSettings = field(default_factory=DrawingSettings)
+    batch: int = 16
+    second_batch: int = 8
+    generator_lr: float = 7e-4
+    discriminator_lr: float = 1e-3
+    betas: tuple[float, float] = (0.0, 0.99)
+    lr_decay_epoch: int = 0  # the rates halve after each so many epochs; 0 is never
+    pretrained_epoch: int = 0  # counting from this one
+    captions: int = 5  # of each picture's, at most so many are read
+    num_embeddings: int = 1  # so many of them are averaged at each draw
+    divergence_weight: float = 0.02  # on conditioning augmentation
+    plan_weight: float = 4.0  # on Stage I's picture having the plan that it was given
+    paired_share: float = 0.4  # of Stage II's inputs, so many are shrunken real pictures and not Stage I's
+    layout_weight: float = 20.0  # on Stage II keeping the broad colours
+    likeness_weight: float = 3.0  # on its features matching those of a picture that was shrunk
+    gram_weight: float = 6.0  # on its Gram matrices matching the painting's
+    bootstrap: int = 1800  # styled pictures to make
+    iterations: int = 0  # of iterative style transfer for each; 0 uses the fast painter
+
+
+DRAWING = {
+    "default": DrawingPreset(),
+    "paper": DrawingPreset(
+        DrawingSettings(tiled=True, z_dim=100, embedding_dim=128, gf_dim=128, df_dim=64),
+        batch=64,
+        second_batch=64,
+        generator_lr=2e-4,
+        discriminator_lr=2e-4,
+        betas=(0.5, 0.999),
+        lr_decay_epoch=50,
+        num_embeddings=4,
+        divergence_weight=2,
+        paired_share=0,
+        layout_weight=0,
+        gram_weight=0,
+        bootstrap=902,
+        iterations=300,
+    ),
+}

@@ -1,0 +1,140 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from safetensors.torch import load_file
+from torch.nn import functional as F
+
+import wordtone
+from wordtone.drawing.drawer import PLAN, drawer
+from wordtone.drawing.styles import DESCRIPTION
+from wordtone.nets.drawing.layers import Layer
+from wordtone.nets.drawing.stackgan import StackGan
+from wordtone.nets.drawing.styles import Style
+from wordtone.nets.settings import DrawingSettings
+from wordtone.restyling.api import SAMPLES
+from wordtone.restyling.wish import STYLES
+from wordtone.training.drawing.album import Album
+from wordtone.training.drawing.bootstrap import Bootstrap, subject_mask
+from wordtone.training.drawing.captions import captions_of, subject_of
+from wordtone.training.drawing.course import SHARES, Course
+from wordtone.training.drawing.presets import DRAWING
+from wordtone.training.drawing.second_recipe import any_window
+from wordtone.training.presets import choose
+from wordtone.training.sets import Row, rows_of
+
+TINY = ["gf_dim=4", "df_dim=2", "batch=2", "second_batch=4", "bootstrap=2", "captions=1"]
+
+
+@pytest.fixture(scope="module")
+def views(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("views") / "train"
+    folder.mkdir()
+    rows = []
+    for name, colour in [("coast", "grey"), ("lake", "blue"), ("poppies", "red")]:
+        Image.open(SAMPLES / f"{name}.jpg").reduce(2).save(folder / f"{name}.jpg")
+        rows.append({"file_name": f"{name}.jpg", "text": [f"this view is {colour}", f"a {colour} view"], "label": name})
+    (folder / "metadata.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return folder.parent
+
+
+def course_in(folder, views, preset="default", *changes):
+    preset = choose(DRAWING, preset, [*TINY, *changes])
+    torch.manual_seed(0)
+    album = Album([rows_of(views)], preset.captions, folder / "cache", torch.device("cpu"))
+    return Course(StackGan(preset.net), preset, album, [], folder, 0)
+
+
+def test_the_command_writes_a_model_that_draws_as_its_networks_do(command, views, tmp_path):
+    settings = [word for change in TINY for word in ("--set", change)]
+    status, out, _ = command("train", "generate", views, "-o", "model", "--steps", 1, "--json", *settings)
+    part = json.loads(out)["generate"]
+    assert status == 0 and part["subjects"] == ["view"] and part["steps"].keys() == SHARES.keys()
+    assert not (tmp_path / "model/training/generate/cache").exists()
+
+    gan = StackGan(DrawingSettings(**part["settings"])).eval()
+    gan.load_state_dict(load_file(tmp_path / "model/draw.safetensors"))
+    text = torch.tensor(drawer("model").read("a blue view")[0])
+    random = np.random.default_rng(3)
+    shapes = (1, PLAN + sum(gan.first.sizes)), (1, 1, 256, 256)
+    noise, grain = (torch.tensor(random.standard_normal(shape, np.float32)) for shape in shapes)
+    style = Style(torch.zeros(1, DESCRIPTION), torch.eye(len(STYLES))[[list(STYLES).index("monet")]])
+    with torch.no_grad():
+        expected = gan.styled(gan.sketch(text, noise, grain[..., -64:, -64:]), text, grain, style).clamp(0, 1)
+    drawn = wordtone.generate("a blue view", style="monet", seed=3, model="model", any_subject=True)
+    assert np.abs(np.asarray(drawn) - 255 * expected[0].permute(1, 2, 0).numpy()).mean() < 1
+
+
+def test_a_stage_resumes_to_the_same_weights(views, tmp_path):
+    whole, broken = course_in(tmp_path / "whole", views), course_in(tmp_path / "broken", views)
+    for course, steps in ((whole, 2), (broken, 1)):
+        course.take("reader", 1)
+        course.take("first", steps)
+    resumed = course_in(tmp_path / "broken", views)
+    resumed.take("first", 2)
+    for name, tensor in whole.gan.first.state_dict().items():
+        assert torch.equal(tensor, resumed.gan.first.state_dict()[name]), name
+
+
+def test_a_stage_names_the_one_that_it_needs(views, tmp_path):
+    with pytest.raises(wordtone.WordtoneError, match="'reader' first"):
+        course_in(tmp_path, views).take("second", 1)
+
+
+def test_the_paper_preset_learns_and_its_critic_sees_text_and_style(views, tmp_path):
+    course = course_in(tmp_path, views, "paper", "iterations=0")
+    before = course.gan.first.augment.linear.weight.clone()
+    for stage in ("reader", "first", "second", "styled"):
+        course.take(stage, 1)
+    assert not torch.equal(before, course.gan.first.augment.linear.weight)
+    conditions = torch.zeros(3, 2, PLAN + len(STYLES) + DESCRIPTION)
+    conditions[1, :, 0] = conditions[2, :, PLAN] = 5
+    (scores,) = course.gan.critics["styled"].eval()(torch.rand(2, 3, 256, 256), [], conditions)
+    assert not torch.allclose(scores[0], scores[1]) and not torch.allclose(scores[0], scores[2])
+
+
+def test_the_bootstrap_makes_only_what_is_missing(views, tmp_path):
+    album = Album([rows_of(views)], 1, tmp_path, torch.device("cpu"))
+    preset = choose(DRAWING, "default", ["bootstrap=2"])
+    Bootstrap(album, [], preset, tmp_path)
+    first, second = sorted(tmp_path.glob("*.jpg"))
+    written, lost = first.stat().st_mtime_ns, second.read_bytes()
+    second.unlink()
+    views, styled, _, _ = Bootstrap(album, [], preset, tmp_path).draw(2)
+    assert first.stat().st_mtime_ns == written and second.read_bytes() == lost
+    assert (styled - album.large(views)).abs().mean() > 0.03
+
+
+def test_the_subject_is_what_stands_in_the_middle():
+    pixels = np.full((256, 256, 3), (30, 110, 40), np.uint8)
+    pixels[80:180, 80:180] = 220, 30, 30
+    mask = np.asarray(subject_mask(pixels))
+    assert mask[128, 128] > 180 and mask[10, 10] == 0
+
+
+def test_short_captions_give_the_label_and_the_leading_colour():
+    row = Row(None, ("this bird is red with a black cap", "a red bird", "the bird is brown"), label="Cardinal")
+    assert subject_of([row]) == "bird"
+    *own, named, coloured = captions_of(row, "bird", 4)
+    assert own == [*row.texts, row.texts[0]] and "cardinal" in named and "bird" in coloured
+    assert "black" not in named + coloured
+
+
+@given(st.integers(1, 5), st.integers(1, 5), st.integers(1, 6))
+def test_an_enlarging_layer_equals_doubling_then_convolving(inputs, outputs, side):
+    layer, x = Layer(inputs, outputs, scale=2), torch.randn(2, inputs, side, side)
+    assert torch.allclose(layer._convolve(x), layer.conv(F.interpolate(x, scale_factor=2)), atol=1e-5)
+
+
+@given(st.integers(0, 1000), st.sampled_from([128, 256]))
+def test_windows_cover_the_same_place_at_both_sizes(seed, crop):
+    torch.manual_seed(seed)
+    small, large = any_window(crop)
+    picture = torch.rand(1, 1, 256, 256)
+    part = picture[..., large[0], large[1]]
+    assert part.shape[2:] == (crop, crop)
+    assert torch.equal(F.avg_pool2d(part, 4), F.avg_pool2d(picture, 4)[..., small[0], small[1]])
