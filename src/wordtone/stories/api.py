@@ -1,0 +1,87 @@
+"""The public function for illustrating."""
+
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from numbers import Integral
+from pathlib import Path
+
+from wordtone.errors import MissingExtraError, StoryError
+from wordtone.files import StrPath
+from wordtone.pictures import Source
+from wordtone.stories.book import Book, check_target, picture_folder
+
+MAX_COUNT = 500
+_EXTRA = (
+    "bs4",
+    "lxml",
+    "mammoth",
+    "markdown_it",
+    "markdownify",
+    "mdit_py_plugins",
+    "nh3",
+    "platformdirs",
+    "scipy",
+    "yaml",
+)
+
+
+def illustrate(
+    story: StrPath,
+    out: StrPath | None = None,
+    *,
+    pictures: StrPath | None = None,
+    count: int | None = None,
+    pins: Mapping[int, StrPath] | Mapping[str, StrPath] | Mapping[int | str, StrPath] | None = None,
+    like: "Source | None" = None,
+    style: str | None = None,
+    strength: float = 1.0,
+    seed: int = 0,
+    model: StrPath | None = None,
+    cache: StrPath | None = None,
+    also_from: Sequence[StrPath] = (".",),
+    force: bool = False,
+    progress: bool = False,
+) -> Book:
+    """Give a text, Markdown, HTML or DOCX file pictures from the folder `pictures`, each in its passage's mood.
+
+    `count` is how many to add; without it, each scene gets one if one fits. `pins` maps a scene, by its number or by
+    words from it, to the picture that it must have. The painting `like`, or `style` (a shipped style's name, or any
+    words), holds one look through the book. `strength`, `seed` and `model` are as in `restyle`.
+
+    The book is written to `out` (.html, .epub or .md) if that is given, and `Book.save` writes it in any other form.
+    The folder's index is kept in the folder `cache`, by default the user's. The document's own pictures may lie in its
+    folder, in `pictures` or in the folders `also_from`: pass `()` for a document that someone else sent. `progress`
+    shows bars on stderr. Input that cannot be used raises a `WordtoneError`, which is a `ValueError`.
+    """
+    if not all(map(find_spec, _EXTRA)):
+        raise MissingExtraError("illustrating", "stories")
+    if count is not None and not (isinstance(count, Integral) and 0 <= count <= MAX_COUNT):
+        raise StoryError(f"count must be a whole number from 0 to {MAX_COUNT}, not {count!r}")
+    path = _path("story", story)
+    target = None if out is None else _path("out", out)
+    folder = None if pictures is None else _path("pictures", pictures)
+    if target:
+        check_target(target, path, force)
+    if folder and not folder.is_dir():
+        raise StoryError(f"cannot take pictures from {folder}: it is not a folder")
+
+    from wordtone.stories.illustrator import Illustrator
+    from wordtone.stories.moods import Stylist
+
+    stylist = Stylist(like, style, strength, seed, model)
+    illustrator = Illustrator(path, folder, [_path("also_from", root) for root in also_from], progress)
+    wanted = {key: _path("a pin", picture) for key, picture in (pins or {}).items()}
+    illustrator.choose(
+        count, wanted, None if cache is None else _path("cache", cache), target and picture_folder(target)
+    )
+    book = illustrator.bind(stylist)
+    if target:
+        book.save(target, force)
+    return book
+
+
+def _path(name: str, value: StrPath) -> Path:
+    try:
+        return Path(value).expanduser()
+    except (TypeError, RuntimeError) as error:
+        raise StoryError(f"{name} must be a path, not {value!r:.60}") from error

@@ -1,0 +1,62 @@
+"""An illustrated document, ready to be written."""
+
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from wordtone.errors import StoryError
+from wordtone.files import StrPath, check_free
+
+if TYPE_CHECKING:
+    from wordtone.stories.document import Document
+
+_WRITERS = {".html": "page", ".htm": "page", ".epub": "epub", ".md": "markdown", ".markdown": "markdown"}
+
+
+class Match(NamedTuple):
+    picture: Path
+    score: float
+
+
+class Scene(NamedTuple):
+    """A passage and its picture."""
+
+    number: int  # among all the scenes, bare ones included, from 1
+    text: str
+    picture: Path  # the source; for a picture stored inside the document, the document
+    score: float  # SigLIP's cosine: about 0.05 for a loose fit, and 0.1 or more for a caption
+    origin: str  # "chosen", "pinned", or "own" for a photo that the document had
+    alternatives: tuple[Match, ...]  # the best pictures that the book does not use, best first
+
+
+@dataclass(frozen=True)
+class Book:
+    scenes: list[Scene]
+    """The illustrated scenes, in order."""
+    passages: list[str] = field(repr=False)
+    """The text of every scene, bare or not. Scene 1 is the first."""
+    notes: list[str]
+    """A line for each picture that was skipped, and for anything else that was not done as asked."""
+    _document: "Document" = field(repr=False)
+
+    def save(self, path: StrPath, force: bool = False) -> None:
+        """Write one .html page, an .epub, or `NAME.md` with its pictures in `NAME-pictures`."""
+        target = Path(path)
+        check_target(target, self._document.path, force)
+        import_module(f"wordtone.stories.writers.{_WRITERS[target.suffix.lower()]}").write(
+            self._document, target, force
+        )
+
+
+def check_target(target: Path, story: Path, force: bool) -> None:
+    if target.suffix.lower() not in _WRITERS:
+        raise StoryError(f"cannot write {target}: the name must end in .html, .epub or .md")
+    if target.exists() and story.exists() and target.samefile(story):
+        raise StoryError(f"cannot write {target}: it is the story itself, so choose another name")
+    check_free(target, force)
+
+
+def picture_folder(target: Path) -> Path:
+    """Where a Markdown book keeps its pictures."""
+    return target.with_name(f"{target.stem}-pictures")
