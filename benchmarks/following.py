@@ -15,10 +15,12 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from scipy.stats import mannwhitneyu, spearmanr
 
 import wordtone
-from wordtone.metrics.change import Bytes, Change, change, hue_difference, lab
+from wordtone.metrics.cache import features
+from wordtone.metrics.change import Bytes, Change, change, difference, hue_difference, lab
+from wordtone.metrics.following import SiglipPictures, colour_agreement, match, mood_separation, wrong_texts
+from wordtone.metrics.scores import Score
 
 GLAD = {"joy", "excitement", "love", "optimism", "gratitude"}
 LOW = {"sadness", "grief", "fear", "disappointment", "remorse"}
@@ -54,15 +56,13 @@ class Bench:
     def colour(self) -> Iterator[Row]:
         rows = rows_of(self.data / "text" / "palettes.csv")
         wanted = [lab(np.frombuffer(bytes.fromhex(row["palette"]), np.uint8).reshape(-1, 3)).mean(0) for row in rows]
-        moves = np.array(self.changes(rows))
-        each = [spearmanr(moves[:, axis], np.array(wanted)[:, axis])[0] for axis in range(3)]
+        mean, each = colour_agreement(np.array(self.changes(rows))[:, :3], wanted)
         detail = "L {:.2f}, a {:.2f}, b {:.2f}".format(*each)
-        yield f"Colour: Spearman correlation with {len(rows)} palettes", f"{np.mean(each):.3f} ({detail})", "0.55"
+        yield f"Colour: Spearman correlation with {len(rows)} palettes", f"{mean.value:.3f} ({detail})", "0.55"
 
     def mood(self) -> Iterator[Row]:
-        changes = [self.changes([row for row in self.emotions if row["emotion"] in kind]) for kind in (GLAD, LOW)]
-        glad, low = ([one.lightness + one.chroma for one in kind] for kind in changes)
-        auc = mannwhitneyu(glad, low)[0] / (len(glad) * len(low))
+        glad, low = (self.changes([row for row in self.emotions if row["emotion"] in kind]) for kind in (GLAD, LOW))
+        auc = mood_separation(glad, low)
         yield f"Mood: AUC of {len(glad)} glad against {len(low)} low sentences", f"{auc:.3f}", "0.95"
 
     def indirect(self) -> Iterator[Row]:
@@ -90,6 +90,17 @@ class Bench:
             "at most 0.5",
         )
 
+    def siglip(self) -> Iterator[Row]:
+        texts = np.random.default_rng(0).permutation([row["text"] for row in self.sentences]).tolist()
+        right, wrong = (
+            [self.restyle(photo, text) for text, photo in zip(given, cycle(self.photos))]
+            for given in (texts, [texts[index] for index in wrong_texts(texts)])
+        )
+        gain = Score.mean(np.subtract(*(match(features(SiglipPictures(), made), texts) for made in (right, wrong))))
+        result = f"{gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f})"
+        yield "SigLIP match that indirect sentences gain over the wrong one", result, ""
+        yield "Mean ΔE between the two", f"{np.mean(list(map(difference, right, wrong))):.1f}", ""
+
     def skin(self) -> Iterator[Row]:
         patches, worst = SKIN[None].repeat(48, 0).repeat(48, 1), []
         for row, photo in zip([row for row in self.emotions if row["emotion"] != "neutral"], cycle(self.photos)):
@@ -104,14 +115,14 @@ class Bench:
         apart, right = [], []
         for row, photo in zip(self.sentences[::2], cycle(self.photos)):
             takes = [self.restyle(photo, row["text"], seed) for seed in range(len(apart), len(apart) + 3)]
-            apart += [change(a, b).distance for a, b in combinations(takes, 2)]
+            apart += [difference(a, b) for a, b in combinations(takes, 2)]
             right += [change(photo, take).along(row["direction"]) >= 3 for take in takes]
         yield "Median ΔE between two seeds", f"{np.median(apart):.1f}", ""
         yield "Takes with other seeds that move 3 units the right way", f"{np.mean(right):.1%}", ""
 
 
 def main() -> None:
-    parts = ["colour", "mood", "indirect", "skin", "seeds"]
+    parts = ["colour", "mood", "indirect", "siglip", "skin", "seeds"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", type=Path)

@@ -37,13 +37,28 @@ def lab(pixels: Bytes) -> NDArray[np.float32]:
     return values
 
 
+def mean_colour(pixels: Bytes) -> NDArray[np.float64]:
+    """L, a and b."""
+    mean: NDArray[np.float64] = lab(pixels).reshape(-1, 3).mean(0, np.float64)
+    return mean
+
+
+def difference(one: Bytes, other: Bytes) -> float:
+    """The mean ΔE."""
+    return _distance(lab(one), lab(other))
+
+
+def _distance(one: NDArray[np.float32], other: NDArray[np.float32]) -> float:
+    return float(np.linalg.norm(one - other, axis=2).mean())
+
+
 def change(before: Bytes, after: Bytes) -> Change:
     """Both are H x W x 3 in sRGB."""
     old, new = lab(before), lab(after)
     chroma = [np.hypot(values[..., 1], values[..., 2]).mean() for values in (old, new)]
     clipped = [((pixels == 0) | (pixels == 255)).any(2).mean() for pixels in (before, after)]
     edges = np.corrcoef(sobel(old[..., 0]).ravel(), sobel(new[..., 0]).ravel())[0, 1]
-    move, distance = (new - old).mean((0, 1), np.float64), np.linalg.norm(new - old, axis=2).mean()
+    move, distance = (new - old).mean((0, 1), np.float64), _distance(new, old)
     return Change(*map(float, [*move, chroma[1] - chroma[0], distance, edges, clipped[1] - clipped[0]]))
 
 

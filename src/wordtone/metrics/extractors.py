@@ -61,7 +61,7 @@ class Timm:
         return features
 
     def _resized(self, pixels: Bytes) -> Tensor:
-        planes = torch.tensor(pixels).permute(2, 0, 1)[None] / 255
+        planes = torch.from_numpy(pixels.copy()).permute(2, 0, 1)[None] / 255
         return F.interpolate(planes, self._side, mode="bicubic", antialias=max(pixels.shape) > self._side)
 
 

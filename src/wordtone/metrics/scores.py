@@ -1,4 +1,4 @@
-"""A measured value and how far another sample could move it."""
+"""A measured value, and how far another sample could move it."""
 
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ class Score(NamedTuple):
     value: float
     low: float | None
     high: float | None
-    count: int
+    samples: int
 
     @classmethod
     def around(cls, value: float, *influences: Rows) -> "Score":
@@ -35,4 +35,9 @@ class Score(NamedTuple):
         """Cut back to the values that the measure can take."""
         value, low, high = (None if x is None else min(max(x, lowest), highest) for x in self[:3])
         assert value is not None
-        return Score(value, low, high, self.count)
+        return Score(value, low, high, self.samples)
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 if the whole interval lies on that side of zero, and otherwise 0."""
+        return 0 if self.low is None or self.high is None else (self.low > 0) - (self.high < 0)

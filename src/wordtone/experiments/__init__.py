@@ -1,0 +1,1 @@
+"""Evaluations with their controls, ablations and user studies."""

@@ -1,0 +1,97 @@
+"""Training and scoring every row of the paper's ablations, in a folder that a later run goes on from."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wordtone.errors import DataError
+from wordtone.experiments.published import TABLES, VARIANTS
+from wordtone.experiments.samples import Sampling
+from wordtone.experiments.score_restyling import score_restyling
+from wordtone.files import atomic
+from wordtone.models.model import opened
+from wordtone.training.presets import GAN, choose
+from wordtone.training.runs import Run
+from wordtone.training.sets import describe, rows_of
+from wordtone.training.train_restyle import train_restyle
+
+FORMAT = 1
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Ablations:
+    sampling: Sampling
+    folder: Path
+    steps: int
+    seeds: int
+    tables: Sequence[str] = tuple(TABLES)
+    changes: Sequence[str] = ()  # to every row's settings
+    device: str | None = None
+
+    def run(self) -> dict[str, list[Json]]:
+        """The shipped model's report, and each variant's for each seed. All rows have one seed before any has two."""
+        names = list(dict.fromkeys(name for table in self.tables for name in TABLES[table].rows))
+        self._check(names)
+        reports = {"shipped": [self._scored(None, self.folder / "shipped.json")]} | {name: [] for name in names}
+        for number, (seed, name) in enumerate(((seed, name) for seed in range(self.seeds) for name in names), 1):
+            print(f"run {number} of {self.seeds * len(names)}: {name}, seed {seed}", file=sys.stderr)
+            model = self.folder / f"{name}-{seed}"
+            reports[name].append(self._scored(model, model.with_suffix(".json"), self._run(name, model, seed)))
+        return reports
+
+    def _run(self, name: str, model: Path, seed: int) -> Run:
+        preset, changes = VARIANTS[name]
+        return Run(self.sampling.data, model, self.steps, preset, (*self.changes, *changes), seed, device=self.device)
+
+    def _check(self, names: Sequence[str]) -> None:
+        """Find mistakes before the hours of work, and claim the folder."""
+        varied = {change.partition("=")[0] for name in names for change in VARIANTS[name].changes}
+        if fixed := varied & {change.partition("=")[0] for change in self.changes}:
+            raise DataError(f"--set cannot change {min(fixed)}, which these tables vary")
+        for name in names:
+            choose(GAN, VARIANTS[name].preset, self.changes)
+        self.sampling.pairs()
+        data = self.sampling.data
+        plan = {
+            "format": FORMAT,
+            "set": describe(data, rows_of(data), ())["digest"],
+            "changes": list(self.changes),
+            "flow": opened(None).card.files["flow.safetensors"],
+        }
+        if _stored(self.folder / "ablations.json") != plan:
+            if self.folder.exists() and any(self.folder.iterdir()):
+                raise DataError(f"{self.folder} holds other work than these ablations: choose a new folder")
+            _store(self.folder / "ablations.json", plan)
+
+    def _scored(self, model: Path | None, path: Path, run: Run | None = None) -> Json:
+        """The report at `path` if it is of these steps and this sample, and otherwise a new one."""
+        sampling, stored = self.sampling, _stored(path)
+        rows = rows_of(sampling.data, "val")
+        asked = {
+            "model": self.steps if run else opened(None).card.files["restyle.safetensors"],
+            "sample": [describe(sampling.data, rows, ())["digest"], sampling.limit, sampling.subset, sampling.seed],
+        }
+        if stored.get("asked") != asked:
+            if run:
+                train_restyle(run, fresh=True)
+            stored = {"asked": asked, **score_restyling(sampling, model, stages=False).json()}
+            _store(path, stored)
+        return stored
+
+
+def _stored(path: Path) -> Json:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError) as error:
+        raise DataError(f"{path} is damaged: choose a new folder, or delete the file") from error
+
+
+def _store(path: Path, value: Json) -> None:
+    with atomic(path, force=True) as temporary:
+        temporary.write_text(json.dumps(value, indent=1) + "\n", "utf-8")

@@ -1,0 +1,83 @@
+"""Scoring restyling as the paper does: each picture is given its own caption, and is its own ground truth."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from wordtone.experiments.documents import Figure, jpeg
+from wordtone.experiments.report import GRID_ROWS, Report, Scores
+from wordtone.experiments.samples import Sampling, batches, central_square, readable
+from wordtone.experiments.tally import Tally, inception_scores
+from wordtone.metrics import extractors
+from wordtone.metrics.cache import BATCH
+from wordtone.metrics.change import difference, mean_colour
+from wordtone.metrics.following import SiglipPictures, colour_agreement, match, wrong_texts
+from wordtone.metrics.likeness import IDENTICAL, FlowStyle, psnr, style_loss
+from wordtone.metrics.scores import Score
+from wordtone.pictures import Picture
+from wordtone.restyling.api import restyle
+from wordtone.restyling.restyler import restyler
+
+_ASKED_OF_TEXT = ("model", "unchanged", "shuffled")  # the rows on which following is measured
+NOTES = [
+    "'model' is what wordtone.restyle gives by default. 'stage 1' and 'stage 2' are the flow's own pictures, with no "
+    "colour table or texture. 'unchanged' returns the input, and 'shuffled' is the model given the wrong texts.",
+    "The real picture is the input itself, so FID, KID, the style loss and PSNR are all best for doing nothing. "
+    f"Identical pictures count as {IDENTICAL:.0f} dB.",
+]
+
+
+def score_restyling(sampling: Sampling, model: Path | None, *, stages: bool = True) -> Report:
+    pairs, refused = readable(sampling.pairs(), restyler(model).check, sampling.limit)
+    texts = [pair.text for pair in pairs]
+    others, inception, style, siglip = wrong_texts(texts), extractors.INCEPTION, FlowStyle(), SiglipPictures()
+    tallies: dict[str, Tally] = {}
+    grid: list[list[str | Figure]] = []
+    colours, moves = [], []
+    for indices in batches(tqdm(range(len(pairs)), "restyling", leave=False), BATCH):
+        made = defaultdict(list)
+        for index in indices:
+            real, wrong = central_square(pairs[index].path), texts[others[index]]
+            right, shuffled = (restyle(real, text, model=model) for text in (texts[index], wrong))
+            own = restyler(model).stages(Picture(real), texts[index], 0) if stages else []
+            results = {"model": right} | {f"stage {number}": one.pixels for number, one in enumerate(own, 1)}
+            results |= {"unchanged": real, "shuffled": shuffled}
+            apart = difference(right, shuffled)
+            for name, picture in results.items():
+                made[name].append(picture)
+                values = tallies.setdefault(name, Tally(reference=name == "unchanged")).values
+                values["psnr"].append(psnr(picture, real))
+                values["change"].append(0 if name == "unchanged" else difference(picture, real))
+                if name in _ASKED_OF_TEXT:
+                    values["variation"].append(0 if name == "unchanged" else apart)
+            colours.append(mean_colour(real))
+            moves.append(mean_colour(shuffled) - colours[-1])
+            if index < GRID_ROWS:
+                figures = [Figure(jpeg(one), wrong if name == "shuffled" else "") for name, one in results.items()]
+                grid.append([texts[index], *figures])
+        for name, pictures in made.items():
+            tallies[name].add(inception, pictures)
+            tallies[name].add(style, pictures)
+            if name in _ASKED_OF_TEXT:
+                tallies[name].add(siglip, pictures, sampling.subset)
+
+    reference = tallies["unchanged"]
+    losses = {name: style_loss(tally[style], reference[style]) for name, tally in tallies.items()}
+    matches = {name: match(tallies[name][siglip], texts[: sampling.subset]) for name in _ASKED_OF_TEXT}
+    rows: dict[str, Scores] = {}
+    for name, tally in tallies.items():
+        each = {"style_loss": losses[name], **tally.values} | ({"match": matches[name]} if name in matches else {})
+        rows[name] = inception_scores(tally[inception], reference[inception], paired=True)
+        rows[name] |= {measure: Score.mean(values) for measure, values in each.items()}
+    following = {
+        "match_over_shuffled": Score.mean(matches["model"] - matches["shuffled"]),
+        "match_over_unchanged": Score.mean(matches["model"] - matches["unchanged"]),
+    }
+    if not sampling.texts:  # which have no pictures of their own
+        following["style_over_shuffled"] = Score.mean(losses["shuffled"] - losses["model"])
+        following["colour_agreement"] = colour_agreement(moves, np.array(colours)[others])[0]
+    features = {"IS, FID and KID": inception.name, "Style loss": style.name, "SigLIP match": siglip.name}
+    grid.insert(0, ["Text", *rows])
+    return Report("restyle", model, sampling, len(pairs), refused, rows, following, features, NOTES, grid)

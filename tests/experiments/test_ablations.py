@@ -1,0 +1,85 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from wordtone.experiments import ablations, score_restyling
+from wordtone.experiments.orderings import Orderings
+from wordtone.experiments.published import PAPER_MEASURES, TABLES, VARIANTS
+from wordtone.experiments.report import MEASURES
+from wordtone.restyling.restyler import restyler
+from wordtone.training.presets import GAN, choose
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The runs asked for. A stand-in for training gives each variant a model that darkens by its own amount."""
+    runs = []
+
+    def restyle(image, text, model):
+        return image - (10 if model is None or model.name.startswith("full") else 30)
+
+    monkeypatch.setattr(ablations, "train_restyle", lambda run, fresh: runs.append(run))
+    monkeypatch.setattr(score_restyling, "restyle", restyle)
+    monkeypatch.setattr(score_restyling, "restyler", lambda model: restyler(None))
+    return runs
+
+
+def test_every_row_differs_and_the_claims_are_the_papers():
+    presets = [choose(GAN, *variant) for variant in VARIANTS.values()]
+    assert len(set(presets)) == len(presets)
+    assert {name for table in TABLES.values() for name in table.rows} == set(VARIANTS)
+    for table in (TABLES[name] for name in ("I", "III", "IV")):
+        for claim in table.claims:
+            better, worse = map(table.published, claim)
+            assert all(MEASURES[name].better * (better[name] - worse[name]) > 0 for name in PAPER_MEASURES)
+
+
+def test_rows_get_equal_steps_and_a_broken_run_resumes(command, colours, trained, monkeypatch):
+    words = "evaluate", colours, "--ablations", "runs", "--tables", "III", "IV", "--seeds", 2, "--limit", 2, "--steps"
+
+    def interrupted(run, fresh):
+        if len(trained) == 3:
+            raise KeyboardInterrupt
+        trained.append(run)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ablations, "train_restyle", interrupted)
+        assert command(*words, 7)[0] == 130
+    status, out, _ = command(*words, 7, "--json")
+    assert status == 0 and len(trained) == len({(run.changes, run.seed) for run in trained}) == 5 * 2
+    assert {(run.steps, run.preset, run.force) for run in trained} == {(7, "paper", False)}
+    table = json.loads(out)["tables"]["III"]
+    assert table["rows"]["full"]["paper"]["fid"] == 4.87 and table["rows"]["full"]["here"]["fid"]["samples"] == 2
+    assert [ordering["verdicts"]["psnr"] for ordering in table["orderings"]] == ["reversed", "holds"]
+
+    status, out, _ = command(*words, 7, "-o", "page.html", "--force")
+    assert len(trained) == 10 and "full beats maps-8" in out and "[4.87]" in Path("page.html").read_text("utf-8")
+    assert command(*words, 8)[0] == 0 and len(trained) == 20
+    assert "other work" in command(*words, 8, "--set", "batch=2")[2]
+
+
+def test_a_difference_within_the_spread_of_seeds_is_unclear():
+    def runs(*values):
+        scores = [{name: {"value": value} for name in PAPER_MEASURES} for value in values]
+        following = {name: {"value": 0} for name in ("match_over_shuffled", "colour_agreement")}
+        return [{"rows": {"model": one}, "following": following} for one in scores]
+
+    orderings = Orderings({"a": runs(10, 11, 12), "b": runs(9, 10, 12), "c": runs(1, 2, 3)}, [], 1)
+    assert set(orderings.verdicts("a", "b").values()) == {"unclear"}
+    assert list(orderings.verdicts("a", "c").values())[:4] == ["holds", "reversed", "reversed", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("runs --seeds 1", "from 2"),
+        ("runs --model m", "leave out --model"),
+        ("runs --set colour=3", "no setting"),
+        ("runs --set content=false", "these tables vary"),
+        ("colours", "other work"),
+    ],
+)
+def test_a_mistake_is_found_before_any_training(command, colours, trained, words, cause):
+    status, _, err = command("evaluate", colours, "--ablations", *words.split())
+    assert status and cause in err and err.count("\n") == 1 and not trained and not Path("runs").exists()
