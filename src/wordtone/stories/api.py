@@ -11,18 +11,7 @@ from wordtone.pictures import Source
 from wordtone.stories.book import Book, check_target, picture_folder
 
 MAX_COUNT = 500
-_EXTRA = (
-    "bs4",
-    "lxml",
-    "mammoth",
-    "markdown_it",
-    "markdownify",
-    "mdit_py_plugins",
-    "nh3",
-    "platformdirs",
-    "scipy",
-    "yaml",
-)
+_EXTRA = "bs4 lxml mammoth markdown_it markdownify mdit_py_plugins nh3 platformdirs scipy yaml"
 
 
 def illustrate(
@@ -53,10 +42,12 @@ def illustrate(
     folder, in `pictures` or in the folders `also_from`: pass `()` for a document that someone else sent. `progress`
     shows bars on stderr. Input that cannot be used raises a `WordtoneError`, which is a `ValueError`.
     """
-    if not all(map(find_spec, _EXTRA)):
+    if not all(map(find_spec, _EXTRA.split())):
         raise MissingExtraError("illustrating", "stories")
     if count is not None and not (isinstance(count, Integral) and 0 <= count <= MAX_COUNT):
         raise StoryError(f"count must be a whole number from 0 to {MAX_COUNT}, not {count!r}")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise StoryError(f"seed must be a whole number from 0 up, not {seed!r}")
     path = _path("story", story)
     target = None if out is None else _path("out", out)
     folder = None if pictures is None else _path("pictures", pictures)
@@ -64,17 +55,28 @@ def illustrate(
         check_target(target, path, force)
     if folder and not folder.is_dir():
         raise StoryError(f"cannot take pictures from {folder}: it is not a folder")
+    wanted = {key: _path("a pin", picture) for key, picture in (pins or {}).items()}
+    if count is not None and len(wanted) > count:
+        raise StoryError(f"there are {len(wanted)} pins, which is more than the count of {count}")
+    if folder is None and (count or 0) > len(wanted):
+        raise StoryError("say where the pictures are: give a folder with --pictures")
 
     from wordtone.stories.illustrator import Illustrator
+    from wordtone.stories.index import index
     from wordtone.stories.moods import Stylist
 
-    stylist = Stylist(like, style, strength, seed, model)
-    illustrator = Illustrator(path, folder, [_path("also_from", root) for root in also_from], progress)
-    wanted = {key: _path("a pin", picture) for key, picture in (pins or {}).items()}
-    illustrator.choose(
-        count, wanted, None if cache is None else _path("cache", cache), target and picture_folder(target)
-    )
-    book = illustrator.bind(stylist)
+    illustrator = Illustrator(path, Stylist(like, style, strength, seed, model), progress)
+    roots = [path.parent, *(_path("also_from", root) for root in also_from), *([folder] if folder else [])]
+    illustrator.outline(roots, count, wanted, folder)
+    if folder and count != 0:
+        store, skipped = None if cache is None else _path("cache", cache), len(illustrator.notes)
+        found = index(folder, store, illustrator.notes.append, progress, target and picture_folder(target))
+        if not found.paths:
+            raise StoryError("; ".join([f"found no readable pictures in {folder}", *illustrator.notes[skipped:][:1]]))
+        illustrator.choose(found, count)
+    book = illustrator.bind()
+    if folder is None and not book.scenes:
+        book.notes.append("the document has no photos of its own to restyle: give a folder with --pictures")
     if target:
         book.save(target, force)
     return book

@@ -1,0 +1,60 @@
+"""`wordtone illustrate`."""
+
+import argparse
+import json
+import sys
+import textwrap
+from pathlib import Path
+
+from wordtone.cli.options import whole
+from wordtone.errors import StoryError
+from wordtone.restyling.wish import STYLES
+from wordtone.stories import illustrate
+from wordtone.stories.api import MAX_COUNT
+
+
+def _pin(text: str) -> tuple[str, str]:
+    scene, _, picture = text.rpartition("=")
+    if not (scene.strip() and picture):
+        raise argparse.ArgumentTypeError(f"expected SCENE=PICTURE, such as 3=wolf.jpg, not '{text}'")
+    return scene.strip(), picture
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("story", metavar="STORY", help="a .txt, .md, .html or .docx file, in English")
+    parser.add_argument("-o", "--out", help="a .html page, an .epub, or a .md with its pictures in OUT-pictures")
+    add = parser.add_argument_group("the pictures").add_argument
+    add("--pictures", metavar="DIR", help="the folder to choose from")
+    add("--count", type=whole(0, MAX_COUNT), metavar="N", help="how many to add (default: one wherever one fits)")
+    pin = "give a scene, by its number or by words from it, this picture; may be repeated"
+    add("--pin", type=_pin, action="append", default=[], metavar="SCENE=PICTURE", help=pin)
+    add("--cache", metavar="DIR", help="where the folder's index is kept (default: your cache folder)")
+    add = parser.add_argument_group("the look").add_argument
+    add("--style", metavar="WORDS", help=f"one look for the whole book: any words, or {', '.join(STYLES)}")
+    add("--like", type=Path, metavar="PAINTING", help="paint the whole book as in this picture")
+    add("--strength", type=float, default=1.0, metavar="X", help="from 0 (no change) to 2 (default: 1)")
+    add("--seed", type=whole(0), default=0, metavar="N", help="another take on the same moods (default: 0)")
+    add("--model", type=Path, metavar="DIR", help="a folder written by wordtone train")
+    add = parser.add_argument_group("what is written").add_argument
+    add("--force", action="store_true", help="replace the book if it exists")
+    add("--json", action="store_true", help="list the illustrated scenes, each with its text, picture and score")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.out is None and not args.json:
+        raise StoryError("say where to write the book with -o, or give --json to see the choice alone")
+    pins = dict(args.pin)
+    if len(pins) < len(args.pin):
+        raise StoryError("a scene has two pins")
+    names = ("pictures", "count", "like", "style", "strength", "seed", "model", "cache", "force")
+    book = illustrate(args.story, args.out, pins=pins, progress=True, **{name: getattr(args, name) for name in names})
+    for note in book.notes:
+        print(f"wordtone: {note}", file=sys.stderr)
+    if args.json:
+        scenes = [s._asdict() | {"alternatives": [match._asdict() for match in s.alternatives]} for s in book.scenes]
+        print(json.dumps(scenes, default=str))
+        return 0
+    for scene in book.scenes:
+        opening = textwrap.shorten(scene.text, 48, placeholder="...")
+        print(f"{scene.number:>3}  {scene.score:.3f}  {opening:<48}  {scene.picture}")
+    return 0

@@ -1,0 +1,159 @@
+"""The steps from a document and a folder to a book."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from wordtone.errors import PictureError, StoryError, TextError
+from wordtone.models.siglip import WIDTH, Rows
+from wordtone.pictures import Picture, read
+from wordtone.restyling.api import spread
+from wordtone.stories import figures, own
+from wordtone.stories.book import Book, Match, Scene
+from wordtone.stories.choosing import assign, shortlist
+from wordtone.stories.document import Element, new
+from wordtone.stories.index import Index
+from wordtone.stories.moods import Stylist
+from wordtone.stories.pins import pinned
+from wordtone.stories.readers import read_document
+from wordtone.stories.scenes import Outline, Passage, middles
+from wordtone.stories.sight import SEEN_SIZE, Reading, embed, graphic_lead
+
+MAX_OWN = 500
+_ALTERNATIVES, _MOST_FITTED = 5, 32
+_HANDICAP = 0.04  # for a folder's screenshots and scans, which SigLIP finds to be like any long text
+Item = TypeVar("Item")
+
+
+@dataclass
+class _Plate:
+    """A picture that is to be restyled."""
+
+    source: Path
+    row: Rows
+    origin: str
+    scene: int = 0
+    img: Element | None = None  # one of the document's own
+    picture: Picture | None = None
+
+    def load(self, size: int) -> Picture:
+        return self.picture or read(self.source, max_size=size)
+
+
+class Illustrator:
+    """Call `outline`, then `choose` if there is a folder, then `bind`."""
+
+    def __init__(self, story: Path, stylist: Stylist, progress: bool) -> None:
+        self._document, self._stylist, self._progress = read_document(story), stylist, progress
+        self.notes = [f"skipped a picture: {line}" for line in self._document.lost]
+        self._plates: list[_Plate] = []
+        self._passages: list[Passage] = []
+        self._readings: dict[int, Reading] = {}
+        self._spare = Index([], np.zeros((0, WIDTH), np.float32))
+
+    def outline(
+        self, roots: Sequence[Path], count: int | None, pins: Mapping[int | str, Path], folder: Path | None
+    ) -> None:
+        """Cut the scenes, and give them the document's own photos, which may lie under `roots`, and the pins."""
+        outline = Outline(self._document)
+        try:
+            self._stylist.check(" ".join(passage.text[:300] for passage in spread(outline.passages(), 6)))
+        except TextError as error:
+            raise TextError(f"cannot illustrate {self._document.path}: {error}") from error
+        self._gather(roots)
+        self._passages = outline.passages(count + len(self._plates) if count else 0)
+        scene_of = {piece: n for n, passage in enumerate(self._passages) for piece in passage.pieces}
+        for plate in self._plates:
+            near = [scene_of[piece] for piece in outline.around.get(plate.img, [])] or [0]
+            plate.scene = max(near, key=lambda scene: self._score(scene, plate.row))
+        for scene, path in pinned(pins, self._passages, folder).items():
+            self._plates.append(_Plate(path, embed([read(path, max_size=SEEN_SIZE)])[0], "pinned", scene))
+
+    def _gather(self, roots: Sequence[Path]) -> None:
+        document = self._document
+        if len(document.addresses) > MAX_OWN:
+            raise StoryError(f"{document.path} is over the limit of {MAX_OWN} pictures: take a chapter at a time")
+        for img, address in document.addresses.items():
+            try:
+                found = own.fetch(address, document.path, roots)
+            except PictureError as error:
+                self.notes.append(f"skipped a picture: {error}")
+                own.leave_out(img, address)
+                continue
+            document.sources.append(found.source)
+            if own.may_be_photo(found) and isinstance(found.picture, Picture):
+                row = embed([found.picture])[0]
+                if own.is_photo(found.picture, row):
+                    self._plates.append(_Plate(found.source, row, "own", 0, img, figures.web_sized(found.picture)))
+                    continue
+            img.set("alt", own.caption_of(img) or self._nearby(img))
+            figures.show(document, img, found.picture, False, found.scale)
+
+    @staticmethod
+    def _nearby(img: Element) -> str:
+        blocks = img.xpath("ancestor::p[normalize-space()] | preceding::p[normalize-space()][1]")
+        return figures.brief((blocks or img.xpath("following::p[normalize-space()][1]") or [img])[-1].text_content())
+
+    def choose(self, folder: Index, count: int | None) -> None:
+        """Add the folder's pictures. `count` takes in the pins."""
+        scenes = self._bar(range(len(self._passages)), "reading", "scene")
+        scores = np.stack([self._reading(scene).scores(folder.rows) for scene in scenes])
+        scores -= _HANDICAP * (graphic_lead(folder.rows) > 0.02)
+        used = np.array([plate.row for plate in self._plates], np.float32).reshape(-1, WIDTH)
+        kept = shortlist(scores, folder.rows, used, (count or min(len(scores), 50)) + _ALTERNATIVES)
+        wanted = None if count is None else count - sum(plate.origin == "pinned" for plate in self._plates)
+        taken = {plate.scene for plate in self._plates}
+        chosen = assign(scores[:, kept], middles(self._passages), taken, wanted)
+        for scene, column in chosen.items():
+            self._plates.append(_Plate(folder.paths[kept[column]], folder.rows[kept[column]], "chosen", scene))
+        spare = sorted(set(kept) - {kept[column] for column in chosen.values()})
+        self._spare = Index([folder.paths[n] for n in spare], folder.rows[spare])
+        if wanted and len(chosen) < wanted:
+            lack = "the folder has no more different pictures" if not spare else "the text has no more scenes"
+            self.notes.append(f"added {len(chosen)} pictures where {wanted} were wanted: {lack}")
+        elif not self._plates and count is None:
+            self.notes.append("no picture fits any scene: --count takes the nearest all the same")
+
+    def bind(self) -> Book:
+        """Restyle the pictures and put them in."""
+        plates = sorted(self._plates, key=lambda plate: (plate.scene, plate.origin == "own"))
+        self._stylist.settle(plate.load(256) for plate in spread(plates, _MOST_FITTED))
+        for plate in self._bar(plates[::-1], "restyling", "picture"):
+            self._insert(plate)
+        self._document.sources += [plate.source for plate in plates]
+        texts = [passage.text for passage in self._passages]
+        return Book([self._scene(plate) for plate in plates], texts, self.notes, self._document)
+
+    def _insert(self, plate: _Plate) -> None:
+        passage, picture, img = self._passages[plate.scene], plate.load(figures.WEB_SIZE), plate.img
+        if img is None:
+            figure = new("figure")
+            figure.append(img := new("img"))
+            passage.place(figure)
+        caption = own.caption_of(img) or figures.brief(figures.stored_caption(picture))
+        img.set("alt", caption or figures.brief(self._reading(plate.scene).moment(plate.row)))
+        picture, failure = self._stylist.dress(picture, passage.text)
+        if failure:
+            self.notes.append(f"scene {plate.scene + 1} has no mood: {failure}")
+        figures.show(self._document, img, picture, True)
+
+    def _scene(self, plate: _Plate) -> Scene:
+        scores = self._reading(plate.scene).scores(self._spare.rows)
+        others = [Match(self._spare.paths[n], float(scores[n])) for n in np.argsort(-scores)[:_ALTERNATIVES]]
+        text, score = self._passages[plate.scene].text, self._score(plate.scene, plate.row)
+        return Scene(plate.scene + 1, text, plate.source, score, plate.origin, tuple(others))
+
+    def _reading(self, scene: int) -> Reading:
+        if scene not in self._readings:
+            self._readings[scene] = Reading(self._passages[scene].text, self._passages[scene].pieces[0].heading)
+        return self._readings[scene]
+
+    def _score(self, scene: int, row: Rows) -> float:
+        return float(self._reading(scene).scores(row[None])[0])
+
+    def _bar(self, items: Sequence[Item], doing: str, unit: str) -> Iterable[Item]:
+        return tqdm(items, doing, unit=unit, leave=False, disable=None if self._progress else True)

@@ -1,0 +1,133 @@
+"""A folder's pictures as SigLIP rows, kept in a database outside the folder.
+
+Rows are stored by the file's content, so a picture that is renamed, moved or copied is not embedded again.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from platformdirs import user_cache_path
+from tqdm import tqdm
+
+from wordtone.errors import PictureError, StoryError
+from wordtone.models import siglip
+from wordtone.models.card import digest
+from wordtone.pictures import is_picture_name, read
+from wordtone.stories.sight import SEEN_SIZE, embed
+
+FORMAT = 1
+_HIDDEN = (".", "@eaDir")
+_TABLES = """
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
+    CREATE TABLE IF NOT EXISTS rows (digest TEXT PRIMARY KEY, row BLOB);
+"""
+
+
+class Index(NamedTuple):
+    paths: list[Path]
+    rows: siglip.Rows
+
+
+def database(cache: Path | None) -> Path:
+    return (cache or user_cache_path("wordtone")) / f"index-{FORMAT}-{siglip.VERSION}.sqlite"
+
+
+def index(
+    folder: Path,
+    cache: Path | None = None,
+    note: Callable[[str], None] = lambda _: None,
+    progress: bool = False,
+    avoid: Path | None = None,
+) -> Index:
+    """The readable pictures under `folder`, but not under `avoid`. Each of the others gets a `note`."""
+    stamps = dict(sorted(_walk(folder, avoid, note)))
+    store = database(cache)
+    try:
+        store.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with closing(sqlite3.connect(store, timeout=60)) as connection:
+            connection.executescript(_TABLES)
+            found = _update(connection, folder, stamps, note, progress)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StoryError(f"cannot keep the index in {store} ({error}): choose another folder with --cache") from error
+    except sqlite3.DatabaseError as error:
+        raise StoryError(f"the index {store} is damaged: delete it, and it will be made again") from error
+    names = [name for name in stamps if name in found]
+    rows = np.frombuffer(b"".join(found[name] for name in names), "<f2").reshape(-1, siglip.WIDTH)
+    return Index([folder / name for name in names], rows.astype(np.float32))
+
+
+def _walk(folder: Path, avoid: Path | None, note: Callable[[str], None]) -> Iterator[tuple[str, str]]:
+    """Each picture's name within the folder, and a stamp that changes when its file does."""
+
+    def unreadable(error: OSError) -> None:
+        note(f"skipped {error.filename}: {error.strerror}")
+
+    seen = {avoid.resolve()} - {folder.resolve()} if avoid else set()
+    for parent, folders, files in os.walk(folder, onerror=unreadable, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
+        for path in (Path(parent, name) for name in files if is_picture_name(name) and not name.startswith(_HIDDEN)):
+            try:
+                status = path.stat()
+                if path.is_file():
+                    yield str(path.relative_to(folder)), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            except OSError as error:
+                unreadable(error)
+
+
+def _update(
+    connection: sqlite3.Connection, folder: Path, stamps: dict[str, str], note: Callable[[str], None], progress: bool
+) -> dict[str, bytes]:
+    root = os.fsencode(folder.resolve()).rstrip(os.sep.encode()) + os.sep.encode()
+    query = "SELECT path, stamp, row FROM files JOIN rows USING (digest) WHERE path > ? AND path < ?"
+    stored = {os.fsdecode(path[len(root) :]): rest for path, *rest in connection.execute(query, (root, root + b"\xff"))}
+    found = {name: row for name, (stamp, row) in stored.items() if stamps.get(name) == stamp}
+    changed = [name for name in stamps if name not in found]
+    known = {row[0] for row in connection.execute("SELECT digest FROM rows")} if changed else set()
+
+    def look_at(name: str) -> tuple[str, bytes | None] | str:
+        """The file's digest, with its row if that is new, or else why it cannot be read."""
+        try:
+            content = digest(folder / name)
+            if content in known:
+                return content, None
+            return content, embed([read(folder / name, max_size=SEEN_SIZE)]).astype("<f2").tobytes()
+        except PictureError as error:
+            return f"skipped a picture: {error}"
+        except OSError as error:
+            return f"skipped {folder / name}: {error.strerror}"
+
+    pool = ThreadPoolExecutor(siglip.cores())
+    try:
+        results = zip(changed, pool.map(look_at, changed), strict=True)
+        hidden = not (progress and changed)
+        for name, result in tqdm(results, "indexing", len(stamps), initial=len(found), unit="file", disable=hidden):
+            if isinstance(result, str):
+                note(result)
+                continue
+            with connection:  # one picture at a time, so that a run that is stopped loses nothing
+                if result[1]:
+                    connection.execute("REPLACE INTO rows VALUES (?, ?)", result)
+                entry = root + os.fsencode(name), stamps[name], result[0]
+                connection.execute("REPLACE INTO files VALUES (?, ?, ?)", entry)
+                for (row,) in connection.execute("SELECT row FROM rows WHERE digest = ?", result[:1]):
+                    found[name] = row
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+    gone = [(root + os.fsencode(name),) for name in stored if name not in found]
+    if gone or any(name in stored for name in changed):
+        with connection:
+            connection.executemany("DELETE FROM files WHERE path = ?", gone)
+            connection.execute("DELETE FROM rows WHERE digest NOT IN (SELECT digest FROM files)")
+    return found

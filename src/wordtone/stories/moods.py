@@ -1,0 +1,55 @@
+"""One look for the whole book, and over it a mood for each scene."""
+
+from collections.abc import Iterable
+
+from wordtone.errors import TextError
+from wordtone.files import StrPath
+from wordtone.looks import FixedLook, lookup
+from wordtone.looks.look import check_amounts
+from wordtone.looks.table import scale
+from wordtone.pictures import Picture, Source
+from wordtone.restyling.restyler import restyler
+from wordtone.restyling.wish import STYLES, Wish
+
+_MOOD = 0.8  # a passage's strength alone: a picture should still be of its subject
+_MOOD_IN_LOOK = 0.6  # and over the book's look, which must show through
+_LONGEST = 4000  # characters of a passage that are read for its mood
+
+
+class Stylist:
+    def __init__(
+        self, like: "Source | None", style: str | None, strength: float, seed: int, model: StrPath | None
+    ) -> None:
+        """`style` is the name of a shipped style, or else words."""
+        check_amounts(strength, None)
+        name = str(style).lower().replace(" ", "-")
+        words, named = (None, name) if name in STYLES else (style, None)
+        self._wish = None if like is None and style is None else Wish(words, like, named, False, 1.0, model)
+        if self._wish:
+            _ = self._wish.painting  # read now, so that a wrong name is known before the folder is indexed
+        self._restyler, self._strength, self._seed = restyler(model), strength, seed
+        self._look: FixedLook | None = None
+
+    def check(self, text: str) -> None:
+        self._restyler.check(text[:_LONGEST])
+
+    def settle(self, pictures: Iterable[Picture]) -> None:
+        """Fit the book's look on its pictures."""
+        if self._wish and (sample := list(pictures)):
+            self._look = FixedLook(*self._wish.grant(sample, self._seed))
+
+    def dress(self, picture: Picture, passage: str) -> tuple[Picture, str | None]:
+        """The picture in its passage's mood, and the reason if the passage gave none."""
+        look, failure = self._look, None
+        try:
+            # The mood is fitted on the picture as it was. Fitted on top of the book's look, it would undo that.
+            table, styles = self._restyler.fit([picture], passage[:_LONGEST], self._seed)
+        except TextError as error:
+            failure = str(error)
+        else:
+            if look:
+                table = lookup(scale(table, _MOOD_IN_LOOK), look.table)
+                look = FixedLook(table, look.texture, None, look.brushwork)
+            else:
+                look = FixedLook(table, styles.texture).scaled(_MOOD)
+        return look.scaled(self._strength).render(picture) if look else picture, failure

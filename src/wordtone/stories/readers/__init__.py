@@ -1,0 +1,48 @@
+"""From a text, Markdown, HTML or DOCX file to a `Document`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from bs4 import UnicodeDammit
+
+from wordtone.errors import StoryError
+from wordtone.stories.document import Document
+from wordtone.stories.readers import markdown, plain, web, word
+from wordtone.stories.readers.limits import MAX_BYTES, TOO_DEEP, check_length
+
+_READERS: dict[str, Callable[[Path, str], Document]] = {
+    **dict.fromkeys(("", ".txt", ".text"), plain.read),
+    **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), markdown.read),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), web.read),
+}
+_FORMATS = "save it as .txt, .md, .html or .docx"
+
+
+def read_document(path: Path) -> Document:
+    try:
+        document = _read(path)
+        check_length(document.body.text_content())
+    except OSError as error:
+        raise StoryError(f"cannot read {path}: {error.strerror or error}") from error
+    except RecursionError as error:
+        raise StoryError(f"cannot read {path}: {TOO_DEEP}") from error
+    except StoryError as error:
+        raise StoryError(f"cannot read {path}: {error}") from error
+    return document
+
+
+def _read(path: Path) -> Document:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise StoryError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
+    if path.suffix.lower() == ".docx":
+        return word.read(path, data)
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise StoryError(f"{path.suffix} files are not supported: {_FORMATS}")
+    is_page = reader is web.read  # which may name its own encoding
+    text = UnicodeDammit(data, is_html=is_page, user_encodings=["utf-8"] + ["cp1252"] * (not is_page)).unicode_markup
+    if text is None or "\0" in text or text.startswith(("{\\rtf", "%PDF")):
+        raise StoryError(f"it is not plain text: {_FORMATS}, in UTF-8")
+    return reader(path, text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -1,0 +1,36 @@
+"""The YAML or TOML block that may open a Markdown or text file."""
+
+import re
+import tomllib
+from typing import Any
+
+import yaml
+
+from wordtone.stories.readers.safety import printable
+
+_BLOCK = re.compile(r"\s*((---|\+\+\+)[ \t]*\n((?:(?:#.*)?\n)*[\w-]+ *[:=](?s:.*?))\n(?:\2|\.\.\.))[ \t]*(?:\n|$)")
+_SHOWN = ("title", "subtitle", "author", "authors", "date", "description", "tags", "keywords")
+_LOOSE_FIELD = re.compile(r"^(\w+) *[:=] *(.+)", re.MULTILINE)
+
+
+def split_front_matter(text: str) -> tuple[str, dict[str, str], str]:
+    """The block as it was written, those of its fields that a page can use, and the rest of the text."""
+    block = _BLOCK.match(text[:100_000])
+    if not block:
+        return "", {}, text
+    try:
+        stored = tomllib.loads(block[3]) if block[2] == "+++" else yaml.load(block[3], yaml.BaseLoader)
+    except (tomllib.TOMLDecodeError, yaml.YAMLError):  # most often a title with a colon in it
+        stored = {name: value.strip("\"' ") for name, value in _LOOSE_FIELD.findall(block[3])}
+    if not isinstance(stored, dict):
+        return "", {}, text
+    fields = {name.lower(): _as_text(value) for name, value in stored.items() if name.lower() in _SHOWN}
+    fields.setdefault("author", fields.pop("authors", ""))
+    fields.setdefault("keywords", fields.pop("tags", ""))
+    return block[1], {name: value for name, value in fields.items() if value}, text[block.end() :]
+
+
+def _as_text(value: Any) -> str:
+    items = value[:50] if isinstance(value, list) else [value]
+    names = [item.get("name", "") if isinstance(item, dict) else item for item in items]
+    return printable(", ".join(" ".join(str(name).split()) for name in names if not isinstance(name, list | dict)))

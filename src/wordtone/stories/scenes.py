@@ -1,0 +1,201 @@
+"""Cutting a document into scenes, and finding where a picture goes in one."""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import accumulate, pairwise
+
+from wordtone.errors import StoryError
+from wordtone.stories.document import HEADINGS, Document, Element, has_picture, new, text_of
+from wordtone.stories.wrapping import wrap_width
+
+MAX_SCENES = 2000
+_SHORT, _LONG, _ENDLESS = 40, 160, 300  # in words: a paragraph that may only follow on, a scene, and a paragraph
+
+_ABBREVIATION = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs|No)\.)(?<!\bMrs\.)"
+_BREAK = re.compile(rf"(?<=\.){_ABBREVIATION}\s+|(?:(?<=[!?…])|(?<=[.!?…][\"'”’)]))\s+(?![a-z\s])|\n\s*")  # noqa: RUF001
+_SPEECH = re.compile(r"[,.!?…—][\"'”’»]|^[—–] ?")  # noqa: RUF001
+_REFERS_BACK = re.compile(r"\b(he|she|they|him|his|her|them|we|I)\b|^(He|She|They|We|It|And|But|So|Then|This|That)\b")
+
+
+class Gap(IntEnum):
+    """How firmly a piece of text is parted from the one before."""
+
+    SENTENCE = 1
+    LINE = 2
+    FOLLOWING = 3  # a paragraph that carries on from the last, or an item of a list
+    PARAGRAPH = 4
+    SECTION = 5
+
+
+@dataclass(eq=False)
+class Piece:
+    """Text that is never cut. It starts `offset` characters into its block's text, or into the tail of `child`."""
+
+    text: str
+    gap: Gap
+    block: Element
+    child: Element | None = None
+    offset: int = 0
+    heading: str = ""
+
+    @property
+    def words(self) -> int:
+        return len(self.text.split())
+
+
+@dataclass(eq=False)
+class Passage:
+    pieces: list[Piece]
+
+    @property
+    def text(self) -> str:
+        return " ".join(piece.text for piece in self.pieces)
+
+    @property
+    def words(self) -> int:
+        return sum(piece.words for piece in self.pieces)
+
+    def place(self, figure: Element) -> None:
+        """Put a figure at the head of the passage. Passages must be given theirs from last to first."""
+        piece = self.pieces[0]
+        block = piece.block
+        if block.tag == "li":
+            block.append(figure)
+        elif block.tag in HEADINGS:
+            block.addnext(figure)
+        elif piece.gap > Gap.LINE:
+            block.addprevious(figure)
+        else:
+            block.addnext(_split_off(piece))
+            block.addnext(figure)
+        if block.tag == "li" or piece.gap <= Gap.LINE:
+            for changed in (block, *block.iterancestors()):
+                changed.attrib.pop("data-source", None)
+
+
+def _split_off(piece: Piece) -> Element:
+    """Remove the rest of a paragraph from this piece on, and give it as a paragraph."""
+    block, child = piece.block, piece.child
+    text = (block.text if child is None else child.tail) or ""
+    rest, kept = new("p", text[piece.offset :]), text[: piece.offset].rstrip()
+    rest.extend(list(block if child is None else child.itersiblings()))
+    if child is None:
+        block.text = kept
+    else:
+        child.tail = kept
+    while len(block) and block[-1].tag == "br" and not (block[-1].tail or "").strip():
+        block.remove(block[-1])
+    return rest
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self._pieces: list[Piece] = []
+        self.around: dict[Element, list[Piece]] = {}
+        """For each of the document's own pictures, the text that holds it, or that before and after it."""
+        blocks = [block for block in document.body if not block.get("class")]  # not a byline, nor the footnotes
+        lengths = [len(text_of(block).split()) for block in blocks if block.tag in ("p", "ul", "ol", "blockquote")]
+        self._usual = sum(lengths) / max(1, len(lengths))
+        starts = [n for n, block in enumerate(blocks) if n == 0 or block.tag in (*HEADINGS, "hr")]
+        for start, end in pairwise([*starts, len(blocks)]):
+            self._add_section(blocks[start:end], blocks[start] is document.opening_heading)
+        if not self._pieces:
+            raise StoryError(f"{document.path} has no text to illustrate")
+
+    def _add_section(self, blocks: list[Element], is_title: bool) -> None:
+        pieces: list[Piece] = []
+        spots: list[tuple[Element, slice]] = []
+        parted = False
+        for block in blocks:
+            found, here = list(self._cut(block)), len(pieces)
+            if found and parted:
+                found[0].gap = Gap.PARAGRAPH
+            spots += [(img, slice(here if found else max(0, here - 1), here + 1)) for img in block.iter("img")]
+            pieces += found
+            parted = has_picture(block)
+        heading = text_of(blocks[0]) if blocks[0].tag in HEADINGS else ""
+        if heading and not pieces and (not self._usual or (spots and not is_title)):
+            pieces = [Piece(heading, Gap.SECTION, blocks[0])]
+        elif pieces:
+            pieces[0].gap, pieces[0].heading = Gap.SECTION, "" if is_title else heading
+        self.around |= {img: pieces[near] or self._pieces[-1:] for img, near in spots}
+        self._pieces += pieces
+
+    def _cut(self, block: Element) -> Iterator[Piece]:
+        text = text_of(block)
+        if not any(character.isalnum() for character in text):
+            return
+        if block.tag in ("ul", "ol"):
+            yield from (Piece(text_of(item), Gap.FOLLOWING, item) for item in block if text_of(item))
+        elif block.tag in ("blockquote", "dl"):
+            yield Piece(text, Gap.FOLLOWING, block)
+        elif block.tag == "p":
+            words = len(text.split())
+            slight = self._usual >= 20 and words < min(15, self._usual / 3)
+            follows = slight or (words < _SHORT and (_SPEECH.search(text) or _REFERS_BACK.search(text)))
+            yield from _sentences(block, Gap.FOLLOWING if follows else Gap.PARAGRAPH)
+
+    def passages(self, count: int = 0) -> list[Passage]:
+        """The scenes, cut finer if there would be fewer than `count`."""
+        pieces = self._pieces
+        ends = [0, *accumulate(piece.words for piece in pieces)]
+        cuts = [n for n, piece in enumerate(pieces) if piece.gap >= Gap.PARAGRAPH]
+
+        def best_cut(start: int, end: int, least: int) -> int | None:
+            """The firmest gap that leaves `least` words on each side, and of those the nearest to the middle."""
+            inner = [n for n in range(start + 1, end) if ends[start] + least <= ends[n] <= ends[end] - least]
+            return max(inner, key=lambda n: (pieces[n].gap, -abs(2 * ends[n] - ends[start] - ends[end])), default=None)
+
+        spans = list(pairwise([*cuts, len(pieces)]))
+        while spans and len(cuts) <= MAX_SCENES:
+            start, end = spans.pop()
+            cut, words = best_cut(start, end, _SHORT), ends[end] - ends[start]
+            if cut and words > (_LONG if pieces[cut].gap > Gap.SENTENCE else _ENDLESS):
+                cuts.append(cut)
+                spans += [(start, cut), (cut, end)]
+        if len(cuts) > MAX_SCENES:
+            raise StoryError(f"the text is over the limit of {MAX_SCENES:,} scenes: take a chapter at a time")
+
+        queue: list[tuple[int, int, int, int, int]] = []
+        spans = list(pairwise([*sorted(cuts), len(pieces)]))
+        while len(cuts) < count:
+            for start, end in spans:
+                if cut := best_cut(start, end, 1):
+                    heapq.heappush(queue, (-pieces[cut].gap, ends[start] - ends[end], start, cut, end))
+            if not queue:
+                break
+            *_, start, cut, end = heapq.heappop(queue)
+            cuts.append(cut)
+            spans = [(start, cut), (cut, end)]
+        return [Passage(pieces[start:end]) for start, end in pairwise([*sorted(cuts), len(pieces)])]
+
+
+def _sentences(paragraph: Element, gap: Gap) -> list[Piece]:
+    """A paragraph cut at its sentences' ends and its line breaks, but never inside a link or emphasis."""
+    wrapped = wrap_width(paragraph.text_content().split("\n")) is not None
+    pieces, parts = [Piece("", gap, paragraph)], [[""]]
+    for child in (None, *paragraph):
+        text, done = (paragraph.text if child is None else child.tail) or "", 0
+        parts[-1].append("" if child is None else child.text_content())
+        for found in _BREAK.finditer(text):
+            forced = child is not None and child.tag == "br" and found.start() == 0
+            line = forced or ("\n" in found[0] and not wrapped)
+            if line or (found.start() and text[found.start() - 1] in ".!?…\"'”’)"):  # noqa: RUF001
+                parts[-1].append(text[done : found.end()])
+                pieces.append(Piece("", Gap.LINE if line else Gap.SENTENCE, paragraph, child, done := found.end()))
+                parts.append([])
+        parts[-1].append(text[done:])
+    for piece, texts in zip(pieces, parts, strict=True):
+        piece.text = " ".join("".join(texts).split())
+    pieces = [piece for piece in pieces if piece.text]
+    pieces[0].gap = gap
+    return pieces
+
+
+def middles(passages: Sequence[Passage]) -> list[float]:
+    """How far through the text each passage's middle is, from 0 to 1."""
+    ends = [0, *accumulate(passage.words for passage in passages)]
+    return [(start + end) / 2 / ends[-1] for start, end in pairwise(ends)]

@@ -1,0 +1,65 @@
+"""What SigLIP makes of pictures and passages."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from wordtone.models import siglip
+from wordtone.models.siglip import Rows
+from wordtone.pictures import Picture, as_depth, preview
+from wordtone.restyling.api import spread
+from wordtone.text.cleaning import passages, spelt_out, written
+
+SEEN_SIZE = 512
+_RUN_WORDS, _MOST_RUNS = 36, 5
+_PHOTOS = ("a photo", "a photo of a person", "a photo of a place", "a photo of an object", "a photo of an animal")
+_GRAPHICS = ("a chart", "a diagram", "a screenshot", "a logo", "an icon", "a page of text", "a map")
+
+
+def _on_white(picture: Picture) -> Image.Image:
+    rgb, opacity = preview(picture, SEEN_SIZE)
+    return Image.fromarray(as_depth(1 + (rgb - 1) * opacity[..., None], np.uint8))
+
+
+def embed(pictures: Sequence[Picture]) -> Rows:
+    return siglip.siglip().pictures([_on_white(picture) for picture in pictures])
+
+
+class Reading:
+    """A passage as SigLIP reads it: in runs of whole sentences, as it takes only a caption's worth at a time."""
+
+    def __init__(self, text: str, heading: str = "") -> None:
+        runs = passages(text, _RUN_WORDS)
+        self._runs = spread([run for run in runs if len(run.split()) > 4] or runs, _MOST_RUNS)
+        headed = [f"{heading} {self._runs[0]}", *self._runs[1:]]
+        self._rows = siglip.siglip().texts([spelt_out(written(run[:1000])) for run in headed])
+
+    def scores(self, pictures: Rows) -> Rows:
+        """A picture should show one moment well, and suit the rest."""
+        cosines = self._rows @ pictures.T
+        return np.asarray((cosines.max(0) + cosines.mean(0)) / 2)
+
+    def moment(self, picture: Rows) -> str:
+        """The sentences that a picture shows best."""
+        return self._runs[int(np.argmax(self._rows @ picture))]
+
+
+@cache
+def _kinds(model: siglip.SigLIP) -> Rows:
+    return model.texts(_PHOTOS + _GRAPHICS)
+
+
+def graphic_lead(pictures: Rows) -> NDArray[np.float32]:
+    """By how much each picture is nearer to a chart, screenshot or logo than to a photo."""
+    cosines = _kinds(siglip.siglip()) @ pictures.T
+    return np.asarray(cosines[len(_PHOTOS) :].max(0) - cosines[: len(_PHOTOS)].max(0))
+
+
+def flat_share(picture: Picture) -> float:
+    """The share of a picture that is exactly even in colour, which little of a photo is."""
+    pixels = np.asarray(_on_white(picture))
+    here = pixels[:-2, :-2]
+    return float(((here == pixels[2:, :-2]) & (here == pixels[:-2, 2:])).all(2).mean())

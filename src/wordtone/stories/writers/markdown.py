@@ -1,0 +1,104 @@
+"""Markdown with a folder of pictures. Blocks that came as Markdown, and did not change, are copied as they were."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from lxml import etree, html
+from markdownify import ATX, MarkdownConverter
+
+from wordtone.files import atomic
+from wordtone.stories.book import picture_folder
+from wordtone.stories.document import Document, Element, text_of
+from wordtone.stories.figures import file_name
+from wordtone.stories.readers.markdown import flattened, is_inert, parser
+
+
+class _Converter(MarkdownConverter):
+    def convert_img(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return f"![{self.escape(' '.join(el['alt'].split()), parent_tags)}]({el['src']})"
+
+    def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        code = el.get_text().strip("\n")
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+        language = "".join(el.code.get("class", [])).removeprefix("language-") if el.code else ""
+        return f"\n\n{fence}{language}\n{code}\n{fence}\n\n"
+
+    def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        note = el.a and el.a.get("href", "")[1:]
+        return f"[^{self.options['notes'][note]}]" if note in self.options["notes"] else text
+
+
+def write(document: Document, target: Path, force: bool) -> None:
+    folder = picture_folder(target)
+    text = "\n\n".join(filter(None, [_front_matter(document), *_blocks(document, quote(folder.name))])) + "\n"
+    stale = [path for path in _pictures_of(target) if path.name not in document.files]
+    with ExitStack() as writing:  # the pictures take their names before the text does, or none of them does
+        writing.enter_context(atomic(target, force=force)).write_bytes(text.encode(errors="replace"))
+        for name, data in document.files.items():
+            if not _is_untouched(folder / name):
+                writing.enter_context(atomic(folder / name, force=force)).write_bytes(data)
+    for path in set(stale) - {source.resolve() for source in document.sources}:
+        path.unlink()
+
+
+def _pictures_of(target: Path) -> list[Path]:
+    """The pictures that were written for the book that is there now, and that nobody has changed."""
+    folder = picture_folder(target).resolve()
+    if not (target.is_file() and folder.is_dir()):
+        return []
+    text = target.read_text("utf-8", errors="replace")
+    return [path for path in folder.iterdir() if path.name in text and _is_untouched(path)]
+
+
+def _is_untouched(path: Path) -> bool:
+    return path.is_file() and file_name(path.read_bytes(), path.suffix[1:]) == path.name
+
+
+def _front_matter(document: Document) -> str:
+    """A viewer that knows no front matter shows it as Markdown, so a tag in it is written as an escape."""
+    if document.front_matter and all(map(is_inert, flattened(parser().parse(document.front_matter)))):
+        return document.front_matter
+    lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in document.fields.items()]
+    escaped = [line.replace("<", "\\u003c").replace("](", "]\\u0028") for line in lines]
+    return "\n".join(["---", *escaped, "---"]) if lines else ""
+
+
+def _blocks(document: Document, folder: str) -> Iterator[str]:
+    body, checker = deepcopy(document.body), parser()
+    for img in body.iter("img"):
+        img.set("src", f"{folder}/{img.get('src')}")
+    items = body.findall("ol[@class='notes']/li")
+    notes = {item.get("id"): number for number, item in enumerate(items, 1)}
+    converter = _Converter(heading_style=ATX, bullets="-", escape_misc=True, notes=notes)
+
+    def converted(block: Element) -> str:
+        etree.strip_attributes(block, "data-source")
+        markup = html.tostring(block, encoding="unicode", with_tail=False)
+        text = str(converter.convert(markup)).strip("\n")
+        pictures = [img.get("src") for img in block.iter("img")]
+        tokens = list(flattened(checker.parse(text)))
+        if all(map(is_inert, tokens)) and [t.attrs["src"] for t in tokens if t.type == "image"] == pictures:
+            return text
+        # Markdown cannot say it safely. As one line of HTML, none of it is read as Markdown.
+        return "<div>" + markup.replace("\n", "&#10;") + "</div>"
+
+    for block in body:
+        key = block.get("data-source") or "".join(block.xpath("self::pre/code/@data-source"))
+        following = block.getnext()
+        if block.get("class") == "notes":
+            for item in block:
+                for link in item.xpath(".//a[starts-with(@href, '#')]"):
+                    if text_of(link).startswith(("↩", "↑")):
+                        link.drop_tree()
+                item.tag = "div"
+                yield f"[^{notes[item.get('id')]}]: " + converted(item).replace("\n", "\n    ")
+        elif key in document.markdown:
+            yield document.markdown[key]
+        elif block.tag != "hr" or following is None or following.get("class") != "notes":
+            yield converted(block)
