@@ -36,11 +36,12 @@ class Ablations:
         """The shipped model's report, and each variant's for each seed. All rows have one seed before any has two."""
         names = list(dict.fromkeys(name for table in self.tables for name in TABLES[table].rows))
         self._check(names)
-        reports = {"shipped": [self._scored(None, self.folder / "shipped.json")]} | {name: [] for name in names}
+        reports = {"shipped": [self._scored(None, self.folder / "shipped.json")]}
         for number, (seed, name) in enumerate(((seed, name) for seed in range(self.seeds) for name in names), 1):
             print(f"run {number} of {self.seeds * len(names)}: {name}, seed {seed}", file=sys.stderr)
             model = self.folder / f"{name}-{seed}"
-            reports[name].append(self._scored(model, model.with_suffix(".json"), self._run(name, model, seed)))
+            report = self._scored(model, model.with_suffix(".json"), self._run(name, model, seed))
+            reports.setdefault(name, []).append(report)
         return reports
 
     def _run(self, name: str, model: Path, seed: int) -> Run:

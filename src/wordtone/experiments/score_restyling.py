@@ -68,9 +68,11 @@ def score_restyling(sampling: Sampling, model: Path | None, *, stages: bool = Tr
     matches = {name: match(tallies[name][siglip], texts[: sampling.subset]) for name in _ASKED_OF_TEXT}
     rows: dict[str, Scores] = {}
     for name, tally in tallies.items():
-        each = {"style_loss": losses[name], **tally.values} | ({"match": matches[name]} if name in matches else {})
         rows[name] = inception_scores(tally[inception], reference[inception], paired=True)
-        rows[name] |= {measure: Score.mean(values) for measure, values in each.items()}
+        rows[name]["style_loss"] = Score.mean(losses[name])
+        rows[name] |= {measure: Score.mean(values) for measure, values in tally.values.items()}
+        if name in matches:
+            rows[name]["match"] = Score.mean(matches[name])
     following = {
         "match_over_shuffled": Score.mean(matches["model"] - matches["shuffled"]),
         "match_over_unchanged": Score.mean(matches["model"] - matches["unchanged"]),

@@ -1,1 +1,1 @@
-"""Scores for restyled and drawn pictures, each with its standard error."""
+"""Scores for restyled and drawn pictures, each with its interval."""
