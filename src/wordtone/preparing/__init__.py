@@ -1,0 +1,1 @@
+"""From a folder of pictures and captions to a set that training reads."""

@@ -1,0 +1,120 @@
+"""A prepared set on disk: its version, its tables, and putting it in place whole."""
+
+import hashlib
+import json
+import os
+import posixpath
+import re
+import shutil
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from wordtone.errors import DataError
+from wordtone.preparing.items import TAGS, Item
+
+FORMAT = 1
+CARD, DROPPED, REVIEW = "set.json", "dropped.jsonl", "review.html"
+SPLITS = ("train", "val")
+
+
+def is_set(folder: Path) -> bool:
+    """Whether `wordtone prepare` wrote this folder."""
+    return (folder / CARD).is_file() and (folder / DROPPED).is_file()
+
+
+def check_version(folder: Path) -> None:
+    """Refuse a set of a later format. One made without `wordtone prepare` has no version, and passes."""
+    if not (folder / CARD).is_file():
+        return
+    try:
+        later = (version := json.loads((folder / CARD).read_bytes())["format"]) > FORMAT
+    except (ValueError, KeyError, TypeError) as error:
+        raise DataError(f"{folder / CARD} is damaged: prepare the set again") from error
+    if later:
+        raise DataError(f"{folder} is a set of format {version}, and this wordtone reads up to {FORMAT}: update it")
+
+
+def name_files(items: list[Item]) -> None:
+    """Give each picture a plain ASCII name: its own, with a digest of its path where that is not enough."""
+    paths = [unicodedata.normalize("NFC", item.original) for item in items]
+    stems = [posixpath.splitext(posixpath.basename(path))[0] for path in paths]
+    plain = [re.sub(r"[^A-Za-z0-9_-]+", "_", stem)[:100] for stem in stems]
+    uses = Counter(map(str.lower, plain))
+    for item, stem, name in zip(items, stems, plain, strict=True):
+        if uses[name.lower()] > 1 or not name.strip("_") or len(stem) > 100:
+            name += "-" + hashlib.sha256(os.fsencode(item.original)).hexdigest()[:12]
+        item.file_name = f"{name}.webp"
+
+
+def write_tables(folder: Path, items: list[Item], card: dict[str, Any]) -> None:
+    tags = [tag for tag in TAGS if any(tag in item.tags for item in items if not item.reason)]
+    for split in SPLITS:
+        rows = (
+            {"file_name": item.file_name, "text": item.texts, "original": item.original}
+            | {tag: item.tags.get(tag, "") for tag in tags}
+            for item in items
+            if item.split == split and not item.reason
+        )
+        _write(folder / split / "metadata.jsonl", rows)
+    dropped = (item for item in items if item.reason)
+    _write(
+        folder / DROPPED,
+        ({"original": i.original, "reason": i.reason, "detail": i.detail, "text": i.texts} for i in dropped),
+    )
+    _write(folder / CARD, [{"format": FORMAT} | card], indent=1)
+
+
+def _write(path: Path, records: Iterable[dict[str, Any]], indent: int | None = None) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False, indent=indent) + "\n" for record in records)
+
+
+def check_place(out: Path, sources: Collection[Path], force: bool) -> None:
+    """Raise unless a set may be written at `out` without touching the folders in `sources`."""
+    real = out.resolve()
+    if any(place in sources for place in (real, *real.parents)):
+        raise DataError(f"{out} is in the source folder, which is never changed: write the set elsewhere")
+    if any(place.is_relative_to(real) for place in sources):
+        raise DataError(f"{out} holds the source folder, which is never changed: write the set elsewhere")
+    if out.exists() and not (out.is_dir() and (is_set(out) or not any(out.iterdir()))):
+        raise DataError(f"{out} already exists and is not a prepared set: choose another name")
+    if is_set(out) and not force:
+        raise DataError(f"{out} already exists: use --force to replace it")
+
+
+@contextmanager
+def building(out: Path, force: bool) -> Iterator[Path]:
+    """Yield a hidden folder whose contents become the set if the block succeeds. Other files in `out` stay."""
+    out = out.resolve()
+    work = out.with_name(f".wordtone-{os.urandom(6).hex()}")
+    new, old = work / "new", work / "old"
+    try:
+        for split in SPLITS:
+            (new / split).mkdir(parents=True)
+        yield new
+        check_place(out, (), force)  # the name may have been taken in the meantime
+        _swap(out, new, old)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _swap(out: Path, new: Path, old: Path) -> None:
+    if not out.exists():
+        new.rename(out)
+        return
+    old.mkdir()
+    names = (*SPLITS, REVIEW, DROPPED, CARD)
+    moves = [(out / name, old / name) for name in names if os.path.lexists(out / name)]
+    moves += [(new / name, out / name) for name in reversed(names)]  # train goes first and comes last
+    done = []
+    try:
+        for source, target in moves:
+            done.append((source, source.rename(target)))
+    except BaseException:
+        for source, target in reversed(done):
+            target.rename(source)
+        raise
