@@ -3,9 +3,11 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from wordtone.cli.options import whole
 from wordtone.drawing.api import Drawing
+from wordtone.errors import MissingExtraError
 from wordtone.restyling.wish import STYLES
 
 
@@ -19,6 +21,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--variations", type=whole(1, 64), default=1, metavar="N", help="write a contact sheet of N seeds")
     add("--stages", action="store_true", help="also write Stage I's 64 px picture, as OUT-stage1")
     add("--any-subject", action="store_true", help="draw even if the model does not know the subject")
+    add("--baseline", type=whole(1, 10000), metavar="N", help="the slow way: no style, then N steps of style transfer")
     add("--model", type=Path, metavar="DIR", help="a folder written by wordtone train generate")
     add("--force", action="store_true", help="replace outputs that exist")
     add("--json", action="store_true", help="list the files written and the seeds")
@@ -27,9 +30,18 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from wordtone.drawing.sheets import save
 
-    drawing = Drawing(args.caption, like=args.like, style=args.style, model=args.model, any_subject=args.any_subject)
+    wish = {name: getattr(args, name) for name in ("caption", "like", "style", "model", "any_subject")}
+    drawing = _baseline(args.baseline, wish) if args.baseline else Drawing(**wish)
     seeds = list(range(args.seed, args.seed + args.variations))
     written = save(drawing, args.out, seeds, stages=args.stages, force=args.force)
     if args.json:
         print(json.dumps({"written": list(map(str, written)), "seeds": seeds}))
     return 0
+
+
+def _baseline(iterations: int, wish: dict[str, Any]) -> Drawing:
+    try:
+        from wordtone.training.drawing.baseline import Baseline
+    except ModuleNotFoundError as error:
+        raise MissingExtraError("The baseline", "train") from error
+    return Baseline(**wish, iterations=iterations)

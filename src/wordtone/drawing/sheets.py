@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from wordtone.drawing.api import Drawing
 from wordtone.files import check_free
 from wordtone.pictures import Picture, write
+from wordtone.pictures.writing import check_writable
 
 _GAP, _LABEL = 6, 20
 
@@ -31,6 +32,7 @@ def save(drawing: Drawing, out: Path, seeds: Sequence[int], *, stages: bool, for
     """Write `out`, and with `stages` Stage I's picture beside it. Returns the files written."""
     paths = [out, out.with_name(f"{out.stem}-stage1{out.suffix}")] if stages else [out]
     for path in paths:
+        check_writable(path, 92)
         check_free(path, force)
     small, large = zip(*map(drawing.stages, seeds), strict=True)
     for path, pictures in zip(paths, (large, small), strict=False):
