@@ -1,0 +1,35 @@
+"""The page and the API, put together."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from wordtone import __version__
+from wordtone.restyling.api import SAMPLES
+from wordtone.studio.guard import Guard
+from wordtone.studio.limits import Limits
+from wordtone.studio.refusals import DESCRIBED, HANDLERS
+from wordtone.studio.routes import draw, illustrate, restyle, setup, uploads
+from wordtone.studio.workshop import Workshop
+
+
+def create_app(model: Path | None = None, limits: Limits | None = None) -> FastAPI:
+    app = FastAPI(
+        title="wordtone studio",
+        version=__version__,
+        docs_url=None,  # both viewers load their scripts from another host
+        redoc_url=None,
+        exception_handlers=HANDLERS,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.workshop = Workshop(model, limits or Limits())
+    app.add_middleware(Guard, limits=app.state.workshop.limits)
+    for routes in (setup, uploads, restyle, draw, illustrate):
+        app.include_router(routes.router, prefix="/api", responses=DESCRIBED)
+    mimetypes.add_type("text/javascript", ".js")  # some Windows registries call it plain text, which browsers refuse
+    app.mount("/samples", StaticFiles(directory=SAMPLES))
+    app.mount("/styles", StaticFiles(directory=SAMPLES.with_name("styles")))
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app

@@ -1,0 +1,1 @@
+"""The HTTP API: a module for each tab of the page, and one for uploads."""

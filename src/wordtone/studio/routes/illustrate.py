@@ -1,0 +1,92 @@
+"""Illustrating a story with held pictures. Both routes make the same book from the same fields."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from wordtone.stories import Book
+from wordtone.studio.limits import STORY_CHARACTERS, STORY_PICTURES
+from wordtone.studio.routes.common import Id, Styled, Text, attachment, gives
+from wordtone.studio.scratch import scratch, without
+from wordtone.studio.workshop import Shop, Workshop
+
+router = APIRouter(prefix="/illustrate", tags=["illustrate"])
+
+Answer = TypeVar("Answer")
+SceneNumber = Annotated[int, Field(strict=False)]  # a JSON key is a string
+
+
+class Illustrate(Styled):
+    """The arguments of `wordtone.stories.illustrate`."""
+
+    story: str = Field(max_length=STORY_CHARACTERS)
+    markdown: bool = Field(False, description="Whether the story is Markdown, and not plain text")
+    pictures: list[Id] = Field(min_length=1, max_length=STORY_PICTURES, description="From POST /api/story-pictures")
+    count: int | None = Field(None, ge=1, le=STORY_PICTURES)
+    pins: dict[SceneNumber, Id] = Field({}, max_length=STORY_PICTURES, description="A picture for a scene's number")
+    style: Text | None = Field(None, description="The name of a shipped painting, or a look in words")
+    strength: float = Field(1.0, ge=0, le=2)
+
+
+class Scene(BaseModel):
+    number: int
+    text: str
+    picture: str | None = Field(description="Its id, or null for a picture stored inside the story")
+    restyled: str = Field(description="The picture as the book has it, as a data: URL")
+    score: float
+    alternatives: list[str] = Field(description="The ids of the best pictures that the book does not use")
+
+
+class Scenes(BaseModel):
+    scenes: list[Scene]
+    notes: list[str] = Field(description="Whatever was not done as asked")
+
+
+@router.post("/scenes")
+async def scenes(request: Request, shop: Shop, asked: Illustrate) -> Scenes:
+    """The illustrated scenes, in order."""
+    return await _with_book(request, shop, asked, _listed)
+
+
+@router.post("/book", **gives(".html", ".epub"))
+async def book(request: Request, shop: Shop, asked: Illustrate, format: Literal["html", "epub"] = "html") -> Response:
+    """The book, as one file."""
+    return await _with_book(request, shop, asked, lambda book, _: attachment(f"book.{format}", book.save))
+
+
+async def _with_book(
+    request: Request, shop: Workshop, asked: Illustrate, answer: Callable[[Book, Path], Answer]
+) -> Answer:
+    pictures = {key: shop.story_pictures[key] for key in (*asked.pictures, *asked.pins.values())}
+    painting, suffix = asked.painting(shop), ".md" if asked.markdown else ".txt"
+
+    def job() -> Answer:
+        options = asked.model_dump(include={"count", "style", "strength", "seed"})
+        options |= {"like": painting(), "model": shop.model}
+        with scratch() as folder:
+            return answer(shop.bindery.bind(folder, asked.story, suffix, pictures, asked.pins, **options), folder)
+
+    async with shop.bindery.turn:
+        return await shop.run(request, job)
+
+
+def _listed(book: Book, folder: Path) -> Scenes:
+    from lxml import html  # of the stories extra
+
+    book.save(page := folder / "book.html")
+    restyled = html.fromstring(page.read_bytes(), parser=html.HTMLParser(huge_tree=True)).find_class("photo")
+    listed = [
+        Scene(
+            number=scene.number,
+            text=scene.text,
+            picture=None if scene.origin == "own" else scene.picture.stem,
+            restyled=img.attrib["src"],
+            score=scene.score,
+            alternatives=[match.picture.stem for match in scene.alternatives],
+        )
+        for scene, img in zip(book.scenes, restyled, strict=True)
+    ]
+    return Scenes(scenes=listed, notes=[without(folder, note) for note in book.notes])

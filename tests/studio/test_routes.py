@@ -1,0 +1,86 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import wordtone
+from wordtone.pictures.profiles import display_p3
+from wordtone.studio import photos
+
+TEXT = "Grandpa's album, 1952"
+
+
+def test_the_downloads_are_the_commands_own_files(client, command, encoded, lake, tmp_path, temporary):
+    tags = Image.Exif()
+    tags[274] = 6
+    data = encoded(lake.repeat(2, 0).repeat(2, 1), "JPEG", icc_profile=display_p3(), exif=tags)
+    (tmp_path / "in.jpg").write_bytes(data)
+    options = ["--strength", 0.8, "--texture", 0.5, "--seed", 3, "--save-look", "look", "--lut", "out.cube"]
+    assert command("restyle", "in.jpg", "-t", TEXT, "-o", "out.jpg", *options)[0] == 0
+    body = {"photo": client.hold(data), "text": TEXT, "strength": 0.8, "texture": 0.5, "seed": 3}
+    for route, name in {"picture": "out.jpg", "look": "look", "cube": "out.cube"}.items():
+        assert client.post(f"/api/restyle/{route}", json=body).content == (tmp_path / name).read_bytes()
+    assert client.picture("/api/restyle/preview", **body).info["icc_profile"] == display_p3()
+    assert not list(temporary.iterdir())
+
+
+def test_a_painting_is_read_in_its_own_colours(client, encoded, lake):
+    painting = encoded(lake[::-1, :, ::-1], icc_profile=display_p3())
+    body = {"photo": client.hold(encoded(lake)), "like": client.hold(painting), "texture": 0}
+    expected = wordtone.restyle(lake, like=Image.open(io.BytesIO(painting)), texture=0)
+    assert np.array_equal(client.picture("/api/restyle/picture?format=png", **body), expected)
+
+
+def test_the_preview_looks_like_the_download_and_decodes_nothing(client, encoded, lake, monkeypatch):
+    body = {"photo": client.hold(encoded(Image.fromarray(lake).resize((1600, 400)), "JPEG")), "text": TEXT}
+    monkeypatch.delattr(photos, "read")
+    preview, full = (client.picture(f"/api/restyle/{route}", **body) for route in ("preview", "picture"))
+    assert (preview.size, full.size) == ((1280, 320), (1600, 400))
+    assert np.abs(np.asarray(preview.reduce(4), float) - np.asarray(full.reduce(5))).mean() < 1.5
+
+
+def test_transparency_is_kept(client, encoded, lake):
+    pixels = np.dstack([lake, lake[..., 0]])
+    body = {"photo": client.hold(encoded(pixels)), "text": TEXT}
+    for route in ("preview", "picture"):
+        assert np.array_equal(np.asarray(client.picture(f"/api/restyle/{route}", **body))[..., 3], pixels[..., 3])
+
+
+def test_clients_at_once_each_get_their_own_answer(studio, encoded, lake):
+    def visit(number):
+        pixels, text = np.roll(lake[:40, :40], number, 2) // (number + 1), f"night number {number}"
+        answer = client.picture("/api/restyle/picture?format=png", photo=client.hold(encoded(pixels)), text=text)
+        return np.array_equal(answer, wordtone.restyle(pixels, text))
+
+    with studio() as client, ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(visit, range(6)))
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({}, "say what look you want"),
+        ({"text": " "}, "the text is empty"),
+        ({"style": "picasso"}, "there is no style 'picasso'"),
+        ({"text": "warm", "strength": 3}, "strength: "),
+        ({"text": "warm", "seed": True}, "seed: "),
+        ({"text": "warm", "strenght": 1}, "strenght: "),
+    ],
+)
+def test_a_mistake_is_named(client, encoded, lake, fields, cause):
+    answer = client.post("/api/restyle/preview", json={"photo": client.hold(encoded(lake[:8, :8]))} | fields)
+    assert (answer.status_code, answer.json()["detail"][: len(cause)]) == (422, cause)
+
+
+def test_a_drawing_is_the_functions_own(client, encoded, lake):
+    drawn = client.picture("/api/draw", caption="a red flower", like=client.hold(encoded(lake)), seed=2)
+    assert np.array_equal(drawn, wordtone.generate("a red flower", like=lake, seed=2))
+
+
+def test_the_api_is_described(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    assert {"/api/photos", "/api/restyle/preview", "/api/draw", "/api/illustrate/scenes"} <= set(paths)
+    assert {"200", "413", "429"} <= set(paths["/api/draw"]["post"]["responses"])
+    assert client.get("/docs").status_code == 404
