@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 
 from wordtone.models.siglip import Rows
 
-FITS = 0.055  # the least score for which a scene gets a picture unasked
-_SAME = 0.95  # pictures that are nearer than this are copies, or shots from one burst
+FITS = 0.045  # the least score for which a scene gets a picture unasked
+_SAME = 0.96  # pictures that are nearer than this are copies, or shots from one burst
 _DRIFT = 0.02  # what a picture loses of its score by lying a whole stretch from its even place
 
 

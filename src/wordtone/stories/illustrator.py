@@ -149,7 +149,8 @@ class Illustrator:
 
     def _reading(self, scene: int) -> Reading:
         if scene not in self._readings:
-            self._readings[scene] = Reading(self._passages[scene].text, self._passages[scene].pieces[0].heading)
+            pieces = self._passages[scene].pieces
+            self._readings[scene] = Reading([piece.text for piece in pieces], pieces[0].heading)
         return self._readings[scene]
 
     def _score(self, scene: int, row: Rows) -> float:

@@ -11,8 +11,7 @@ from wordtone.pictures import Picture, Source
 from wordtone.restyling.restyler import restyler
 from wordtone.restyling.wish import STYLES, Wish
 
-_MOOD = 0.8  # a passage's strength alone: a picture should still be of its subject
-_MOOD_IN_LOOK = 0.6  # and over the book's look, which must show through
+_MOOD_IN_LOOK = 0.7  # a passage's strength over the book's look, which must show through
 _LONGEST = 4000  # characters of a passage that are read for its mood
 
 
@@ -40,6 +39,8 @@ class Stylist:
 
     def dress(self, picture: Picture, passage: str) -> tuple[Picture, str | None]:
         """The picture in its passage's mood, and the reason if the passage gave none."""
+        if not self._strength:
+            return picture, None
         look, failure = self._look, None
         try:
             # The mood is fitted on the picture as it was. Fitted on top of the book's look, it would undo that.
@@ -51,5 +52,5 @@ class Stylist:
                 table = lookup(scale(table, _MOOD_IN_LOOK), look.table)
                 look = FixedLook(table, look.texture, None, look.brushwork)
             else:
-                look = FixedLook(table, styles.texture).scaled(_MOOD)
+                look = FixedLook(table, styles.texture)
         return look.scaled(self._strength).render(picture) if look else picture, failure

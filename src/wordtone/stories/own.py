@@ -88,7 +88,7 @@ def may_be_photo(own: Own) -> bool:
 
 def is_photo(picture: Picture, row: Rows) -> bool:
     """Whether it is no chart, screenshot or logo: by what it shows, and by how much of it is flat colour."""
-    return bool(graphic_lead(row[None])[0] + 0.08 * flat_share(picture) < 0.03)
+    return bool(graphic_lead(row[None])[0] + 0.08 * flat_share(picture) < 0.01)
 
 
 def caption_of(img: Element) -> str:

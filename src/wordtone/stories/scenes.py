@@ -12,7 +12,7 @@ from wordtone.stories.document import HEADINGS, Document, Element, has_picture, 
 from wordtone.stories.wrapping import wrap_width
 
 MAX_SCENES = 2000
-_SHORT, _LONG, _ENDLESS = 40, 160, 300  # in words: a paragraph that may only follow on, a scene, and a paragraph
+_SHORT, _LONG, _ENDLESS = 20, 120, 300  # words: a short scene, a long one, and a paragraph that is worth cutting
 
 _ABBREVIATION = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs|No)\.)(?<!\bMrs\.)"
 _BREAK = re.compile(rf"(?<=\.){_ABBREVIATION}\s+|(?:(?<=[!?…])|(?<=[.!?…][\"'”’)]))\s+(?![a-z\s])|\n\s*")  # noqa: RUF001
@@ -135,7 +135,8 @@ class Outline:
         elif block.tag == "p":
             words = len(text.split())
             slight = self._usual >= 20 and words < min(15, self._usual / 3)
-            follows = slight or (words < _SHORT and (_SPEECH.search(text) or _REFERS_BACK.search(text)))
+            speaks = words < 2 * _SHORT and _SPEECH.search(text)
+            follows = slight or speaks or (words < _SHORT and _REFERS_BACK.search(text))
             yield from _sentences(block, Gap.FOLLOWING if follows else Gap.PARAGRAPH)
 
     def passages(self, count: int = 0) -> list[Passage]:

@@ -14,9 +14,17 @@ from wordtone.restyling.api import spread
 from wordtone.text.cleaning import passages, spelt_out, written
 
 SEEN_SIZE = 512
-_RUN_WORDS, _MOST_RUNS = 36, 5
+_FEWEST_WORDS, _MOST_WORDS, _MOST_RUNS = 8, 36, 10
 _PHOTOS = ("a photo", "a photo of a person", "a photo of a place", "a photo of an object", "a photo of an animal")
-_GRAPHICS = ("a chart", "a diagram", "a screenshot", "a logo", "an icon", "a page of text", "a map")
+_GRAPHICS = (
+    "a chart",
+    "a diagram",
+    "a screenshot",
+    "a logo",
+    "an icon",
+    "a page of text",
+    "a company logo with its name",
+)
 
 
 def _on_white(picture: Picture) -> Image.Image:
@@ -29,18 +37,24 @@ def embed(pictures: Sequence[Picture]) -> Rows:
 
 
 class Reading:
-    """A passage as SigLIP reads it: in runs of whole sentences, as it takes only a caption's worth at a time."""
+    """A passage as SigLIP reads it: a sentence at a time, as more blurs what each one shows."""
 
-    def __init__(self, text: str, heading: str = "") -> None:
-        runs = passages(text, _RUN_WORDS)
-        self._runs = spread([run for run in runs if len(run.split()) > 4] or runs, _MOST_RUNS)
+    def __init__(self, sentences: Sequence[str], heading: str = "") -> None:
+        runs = [""]
+        for part in (part for sentence in sentences for part in passages(sentence, _MOST_WORDS)):
+            if len(runs[-1].split()) >= _FEWEST_WORDS:
+                runs.append("")
+            runs[-1] = f"{runs[-1]} {part}".lstrip()
+        if len(runs[-1].split()) < _FEWEST_WORDS:
+            runs[-2:] = [" ".join(runs[-2:])]
+        self._runs = spread(runs, _MOST_RUNS)
         headed = [f"{heading} {self._runs[0]}", *self._runs[1:]]
         self._rows = siglip.siglip().texts([spelt_out(written(run[:1000])) for run in headed])
 
     def scores(self, pictures: Rows) -> Rows:
         """A picture should show one moment well, and suit the rest."""
         cosines = self._rows @ pictures.T
-        return np.asarray((cosines.max(0) + cosines.mean(0)) / 2)
+        return np.asarray(0.75 * cosines.max(0) + 0.25 * cosines.mean(0))
 
     def moment(self, picture: Rows) -> str:
         """The sentences that a picture shows best."""

@@ -36,6 +36,8 @@ def _read(path: Path) -> Document:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise StoryError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
+    if not data:
+        raise StoryError("it is empty")
     if path.suffix.lower() == ".docx":
         return word.read(path, data)
     reader = _READERS.get(path.suffix.lower())
@@ -43,6 +45,6 @@ def _read(path: Path) -> Document:
         raise StoryError(f"{path.suffix} files are not supported: {_FORMATS}")
     is_page = reader is web.read  # which may name its own encoding
     text = UnicodeDammit(data, is_html=is_page, user_encodings=["utf-8"] + ["cp1252"] * (not is_page)).unicode_markup
-    if text is None or "\0" in text or text.startswith(("{\\rtf", "%PDF")):
+    if text is None or text.count("\0") > max(1, len(text) / 1000) or text.startswith(("{\\rtf", "%PDF")):
         raise StoryError(f"it is not plain text: {_FORMATS}, in UTF-8")
     return reader(path, text.replace("\r\n", "\n").replace("\r", "\n"))

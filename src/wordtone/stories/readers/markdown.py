@@ -17,6 +17,7 @@ from wordtone.stories.readers.safety import TAGS, drawings_as_pictures, is_safe_
 
 # Tags that only group or decorate. Any other that a book cannot hold, such as <script> or <your name>, shows as text.
 _UNSEEN = {"details", "font", "picture", "source", "summary", "tbody", "tfoot", "section", "center", "abbr", "q"}
+_PASTED_HEADING = re.compile("^(#{1,6})\xa0", re.MULTILINE)  # with a no-break space, from a web page
 _TAG = re.compile(r"<(?=/?([a-zA-Z][\w-]*))")
 
 
@@ -45,7 +46,7 @@ def is_inert(token: Token) -> bool:
 def read(path: Path, text: str) -> Document:
     check_length(text)
     front_matter, fields, text = split_front_matter(text)
-    text = printable(text)
+    text = _PASTED_HEADING.sub(r"\1 ", printable(text))
     markdown = parser().use(footnote_plugin).use(anchors_plugin, max_level=6)
     footnotes: dict[str, object] = {}
     tokens = markdown.parse(text, footnotes)

@@ -64,9 +64,11 @@ def _nest(body: Element) -> None:
             listing.tag = "div"
     for caption in list(body.iter("figcaption")):  # Word has it after the picture's paragraph
         above = caption.getprevious()
-        if above is not None and above.tag == "p" and has_picture(above) and not text_of(above):
-            above.tag = "figure"
-            above.append(caption)
+        if caption.xpath("parent::figure") or above is None:
+            continue
+        if above.tag in ("p", "img") and has_picture(above) and not text_of(above):
+            above.addprevious(figure := new("figure"))
+            figure.extend([above, caption])
     for element in body.iter(*_PARENTS):
         parent = element.getparent()
         if parent is None or parent.tag not in _PARENTS[str(element.tag)]:

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from wordtone.models import siglip
+from wordtone.stories import illustrate
+from wordtone.stories.readers import read_document
+
+COLOURS = {
+    "red": (200, 50, 50),
+    "green": (50, 180, 50),
+    "blue": (50, 50, 200),
+    "yellow": (210, 210, 50),
+    "violet": (190, 50, 200),
+    "white": (240, 240, 240),
+}
+
+
+class ColourMatcher:
+    """Stands in for SigLIP: a text is like a picture if it names its colour."""
+
+    def __init__(self):
+        self.seen = 0
+
+    def pictures(self, images):
+        self.seen += len(images)
+        means = np.array([np.asarray(image).mean((0, 1)) for image in images])
+        nearest = np.abs(means[:, None] - list(COLOURS.values())).sum(2).argmin(1)
+        return np.eye(siglip.WIDTH, dtype=np.float32)[nearest]
+
+    def texts(self, texts):
+        rows = np.zeros((len(texts), siglip.WIDTH), np.float32)
+        rows[:, : len(COLOURS)] = [[0.1 * (name in text.lower()) for name in COLOURS] for text in texts]
+        return rows
+
+
+@pytest.fixture
+def matcher(monkeypatch):
+    model = ColourMatcher()
+    monkeypatch.setattr(siglip, "siglip", lambda: model)
+    return model
+
+
+@pytest.fixture
+def photo():
+    def save(path, colour, size=(96, 64), **options):
+        noise = np.random.default_rng(0).integers(-14, 14, (size[1], size[0], 3))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((noise + COLOURS[colour]).astype(np.uint8)).save(path, **options)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def folder(tmp_path, photo):
+    for colour in ("red", "green", "blue", "yellow"):
+        photo(tmp_path / "photos" / f"{colour}.png", colour)
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def story(tmp_path):
+    def save(content, name="story.md"):
+        path = tmp_path / "text" / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.fixture
+def document(story):
+    return lambda content, name="story.md": read_document(story(content, name))
+
+
+@pytest.fixture
+def make(matcher, folder, story, tmp_path):
+    """Illustrates some text, or a file, from `folder`, and leaves the colours alone unless given a strength."""
+
+    def run(content, out=None, name="story.md", **options):
+        path = story(content, name) if isinstance(content, str | bytes) else content
+        defaults = {"pictures": folder, "cache": tmp_path / "cache", "also_from": (), "strength": 0}
+        return illustrate(path, out and tmp_path / out, **defaults | options)
+
+    return run
