@@ -2,8 +2,11 @@ import csv
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wordtone.errors import DataError
 from wordtone.metrics.change import change
@@ -12,6 +15,7 @@ from wordtone.text.cleaning import words_of
 from wordtone.training import labels
 from wordtone.training.grading import dials, grade, in_range
 from wordtone.training.runs import Run, Start
+from wordtone.training.scratch import Scratch
 from wordtone.training.sets import rows_of
 
 
@@ -57,6 +61,19 @@ def test_bad_labels_are_named(tmp_path):
         labels.emotions(tmp_path / "e.csv")
     with pytest.raises(DataError, match="text and palette"):
         labels.palettes(tmp_path / "e.csv")
+
+
+def test_a_set_of_a_later_format_is_refused(captioned, tmp_path):
+    (shutil.copytree(captioned, tmp_path / "set") / "set.json").write_text('{"format": 99}')
+    with pytest.raises(DataError, match="format 99"):
+        rows_of(tmp_path / "set")
+
+
+@given(st.lists(st.integers(1, 40), min_size=1, max_size=8))
+def test_scratch_gives_back_what_it_was_given_between_writes(lengths):
+    scratch, arrays = Scratch(np.float16, 3), [np.arange(3 * length).reshape(-1, 3) + length for length in lengths]
+    for array in arrays:
+        assert np.array_equal(scratch[scratch.append(array)], array) and np.array_equal(scratch[0], arrays[0])
 
 
 def test_a_source_can_be_left_out(captioned, tmp_path):

@@ -72,12 +72,13 @@ def test_the_paper_preset_trains_into_one_folder(command, captioned, lake):
         assert status == 1 and "--force" in err and Path("m/model.json").read_bytes() == card
 
 
-def test_the_default_preset_goes_on_from_the_shipped_model(command, captioned, lake):
-    assert (
-        command("train", "restyle", captioned, "-o", "m", "--steps", 2, "--set", "batch=4", "--set", "rate=1e-5")[0]
-        == 0
-    )
-    assert change(lake, wordtone.restyle(lake, "an icy night", model="m")).b < -3
+def test_a_dry_run_tells_the_plan_and_writes_nothing(command, captioned, monkeypatch):
+    monkeypatch.setattr("wordtone.training.dry._SECONDS", 0)
+    status, out, _ = command("train", "flow", captioned, "-o", "m", "--dry-run", "--set", "batch=2", "--steps", 900)
+    assert status == 0 and "batch=2" in out and "900 steps" in out and "300.0 epochs" in out and "expected" in out
+    assert not list(Path().iterdir())
+    Path("m").mkdir(), Path("m/notes.txt").touch()
+    assert "--force" in command("train", "flow", captioned, "-o", "m", "--dry-run")[2]
 
 
 @pytest.mark.parametrize(

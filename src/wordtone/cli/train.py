@@ -2,13 +2,17 @@
 
 import argparse
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from wordtone.cli.options import whole
 from wordtone.errors import MissingExtraError
 
-_TRAIN_PACKAGES = {"torch", "torchvision", "timm", "onnx", "onnxscript", "safetensors"}
+_RESTYLE_STEPS = "400, or 3500 from nothing"
 _STAGES = ["reader", "scope", "sampler", "first", "second", "styled"]
 
 
@@ -18,16 +22,15 @@ def declare(parser: argparse.ArgumentParser) -> None:
     restyle = kinds.add_parser("restyle", help="TSG-GAN, which turns text into a style")
     painter = kinds.add_parser("painter", help="the network that lays brush strokes")
     generate = kinds.add_parser("generate", help="the styled StackGAN, which draws captions")
-    for kind, steps in ((flow, 2500), (restyle, 3500), (painter, 1000), (generate, 8000)):
+    for kind, steps in ((flow, 2500), (restyle, 0), (painter, 1000), (generate, 8000)):
         add = kind.add_argument
         add("data", type=Path, metavar="SET", help="a folder with train/, and train/metadata.jsonl for captions")
         add("-o", "--out", type=Path, required=True, metavar="MODEL", help="the model folder; run again to resume")
-        add("--steps", type=whole(1), default=steps, metavar="N", help="default: %(default)s")
-        add("--preset", default="default", metavar="NAME", help="default" if kind is painter else "default or paper")
-        add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
-        add("--exclude", action="append", default=[], metavar="SOURCE", help="leave out rows with this source")
-        add("--seed", type=whole(0), default=0, metavar="N")
-        add("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
+        add("--steps", type=whole(1), default=steps, metavar="N", help=f"default: {steps or _RESTYLE_STEPS}")
+        declare_run(kind, "default" if kind is painter else "default or paper")
+        add("--dry-run", action="store_true", help="print the plan and the expected time, and write nothing")
+        add("--best", action="store_true", help="make the model from the best checkpoint, not the last")
+        add("--keep-going", action="store_true", help="do not stop a run that seems to diverge or collapse")
         add("--force", action="store_true", help="start over, replacing the run and the model in MODEL")
         add("--json", action="store_true", help="print the model's card")
     for kind in (flow, painter, generate):
@@ -45,31 +48,79 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--emotions", type=Path, metavar="CSV", help="more labelled text, with the columns text and emotion")
 
 
-def run(args: argparse.Namespace) -> int:
+def declare_run(parser: argparse.ArgumentParser, presets: str) -> None:
+    add = parser.add_argument
+    add("--preset", default="default", metavar="NAME", help=presets)
+    add("--set", dest="changes", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
+    add("--exclude", action="append", default=[], metavar="SOURCE", help="leave out rows with this source")
+    add("--seed", type=whole(0), default=0, metavar="N")
+    add("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
+
+
+@contextmanager
+def needing_extra(feature: str) -> Iterator[None]:
     try:
+        yield
+    except ModuleNotFoundError as error:
+        if str(error.name).startswith("wordtone"):
+            raise
+        raise MissingExtraError(feature, "train") from error
+
+
+def run(args: argparse.Namespace) -> int:
+    with needing_extra("Training"):
+        from wordtone.training import team
         from wordtone.training.drawing.train_generate import train_generate
+        from wordtone.training.dry import DryRun
         from wordtone.training.runs import Run
         from wordtone.training.train_flow import train_flow
         from wordtone.training.train_painter import train_painter
         from wordtone.training.train_restyle import train_restyle
-    except ModuleNotFoundError as error:
-        if error.name in _TRAIN_PACKAGES:
-            raise MissingExtraError("Training", "train") from error
-        raise
-    job = Run(**{field.name: getattr(args, field.name) for field in fields(Run)})
-    if args.kind == "flow":
-        card = train_flow(job, args.paintings)
-    elif args.kind == "painter":
-        card = train_painter(job, args.model, fresh=args.fresh, paintings=args.paintings)
-    elif args.kind == "generate":
-        drawn = train_generate(
+
+    job = (DryRun if args.dry_run else Run)(**{field.name: getattr(args, field.name) for field in fields(Run)})
+    trainers = {
+        "flow": lambda: train_flow(job, args.paintings),
+        "painter": lambda: train_painter(job, args.model, fresh=args.fresh, paintings=args.paintings),
+        "restyle": lambda: train_restyle(
+            job, args.model, fresh=args.fresh, palettes=args.palettes, emotions=args.emotions
+        ),
+        "generate": lambda: train_generate(
             job, args.model, fresh=args.fresh, also=args.also, paintings=args.paintings, stage=args.stage
-        )
-        if drawn is None:
-            print("null" if args.json else f"{args.out} becomes a model once every stage has been trained")
-            return 0
-        card = drawn
+        ),
+    }
+    card = trainers[args.kind]()
+    if not team.leads():
+        return 0
+    if isinstance(job, DryRun):
+        print(json.dumps(job.forecast()) if args.json else "\n".join(_told(job.forecast())))
+    elif card is None:
+        print("null" if args.json else f"{args.out} becomes a model once every stage has been trained")
     else:
-        card = train_restyle(job, args.model, fresh=args.fresh, palettes=args.palettes, emotions=args.emotions)
-    print(json.dumps(card.parts) if args.json else args.out)
+        print(json.dumps(card.parts) if args.json else args.out)
     return 0
+
+
+def _told(forecast: dict[str, Any]) -> Iterator[str]:
+    plan, start = forecast["plan"], "trained weights" if forecast["plan"].get("started_from") else "nothing"
+    yield f"Train {forecast['part']} from {start}: preset {plan['preset']}, seed {plan['seed']}, {forecast['device']}"
+    for role, data in plan["data"].items():
+        if data:
+            yield f"  {role}: " + (
+                f"{data['rows']:,} in {data['name']}" if "rows" in data else f"{sum(data.values()):,}"
+            )
+    for name in ("settings", "training"):
+        yield f"  {name}: " + " ".join(
+            f"{key}={json.dumps(value).replace(' ', '')}" for key, value in plan[name].items()
+        )
+    yield f"{_clock(sum(forecast['preparing'].values()))}  preparing"
+    for name, stage in forecast["stages"].items():
+        notes = [f"{stage['steps']:,} steps of {stage['seconds_a_step']:.2g} s"]
+        notes += [f"{stage['epochs']} epochs"] * bool(stage["epochs"]) + [f"{stage['done']:,} done"] * bool(
+            stage["done"]
+        )
+        yield f"{_clock(stage['seconds'])}  {name}: {', '.join(notes)}"
+    yield f"{_clock(forecast['seconds'])}  expected in all, and under a minute to write the model"
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

@@ -7,8 +7,8 @@ from wordtone.nets.flow import Flow
 from wordtone.nets.losses import colour_loss
 from wordtone.nets.perceptual import Vgg, content_loss, style_loss
 from wordtone.training.grading import grade, random_dials
-from wordtone.training.loop import Recipe, descend
 from wordtone.training.presets import FlowPreset
+from wordtone.training.recipe import Recipe, descend
 from wordtone.training.sets import Pictures, with_stray_colours
 
 
@@ -16,13 +16,22 @@ class FlowRecipe(Recipe):
     """Two lessons. Given the style of a regraded copy, a picture should become that copy. Given the style of a
     painting, it should keep its own VGG content and take the painting's VGG statistics, as in ArtFlow."""
 
-    name = "flow"
+    name, poor = "flow", 15
 
-    def __init__(self, flow: Flow, preset: FlowPreset, pictures: Pictures, paintings: Pictures | None) -> None:
+    def __init__(
+        self,
+        flow: Flow,
+        preset: FlowPreset,
+        pictures: Pictures,
+        paintings: Pictures | None,
+        held: Pictures | None = None,
+    ) -> None:
         self.flow, self.preset, self.pictures, self.paintings = flow, preset, pictures, paintings
         self.nets, self.decay = nn.ModuleDict({"flow": flow}).to(pictures.device), preset.decay
         self.optimisers = [torch.optim.Adam(flow.parameters(), preset.rate, betas=(0.9, 0.99), fused=True)]
         self.vgg = Vgg(preset.vgg_depth).to(pictures.device) if paintings else None
+        self.epoch = len(pictures) / (preset.batch if preset.regrade_weight else preset.painting_batch)
+        self.held, self.split = held or pictures, "val" if held else "train"
 
     def transfer(self, picture: Tensor, model: Tensor, weight: Tensor | None = None) -> Tensor:
         latent, other = self.flow(torch.cat([picture, model])).chunk(2)
@@ -49,10 +58,15 @@ class FlowRecipe(Recipe):
         descend(self.optimisers[0], torch.stack(weighted).sum(), clip=5)
         return losses
 
+    def scores(self) -> dict[str, Tensor]:
+        """The mean CIELAB distance from regraded copies."""
+        stride = self.flow.settings.stride
+        return {"colour": colour_loss(*self.regrading(self.held.draw(128 if stride > 1 else 4, stride)))}
+
     def samples(self) -> Tensor:
         """Rows: pictures, regraded copies, the flow's attempts; then paintings, and the pictures in their styles."""
         count = max(2, 768 // self.pictures.side // (1 + self.flow.settings.squeezes))
-        picture = self.pictures.draw(count)
+        picture = self.held.draw(count)
         rows = [picture, *(row[:, :, : self.pictures.side] for row in self.regrading(picture)[:2])]
         if self.paintings:
             painting = self.paintings.draw(count)

@@ -10,8 +10,8 @@ from wordtone.nets.readers import Mood
 from wordtone.training.corpus import Corpus
 from wordtone.training.grading import DIALS, dials
 from wordtone.training.labels import Label, sampler
-from wordtone.training.loop import Recipe, descend
 from wordtone.training.media import MEDIA
+from wordtone.training.recipe import Recipe, descend
 
 _BATCH, _BUCKETS = 256, 4
 _IMPORTANCE = dials(**dict.fromkeys(DIALS, 0.3) | dict.fromkeys(["light", "saturation", "warm", "red"], 1.0))

@@ -12,9 +12,10 @@ from wordtone.nets.flow import Flow
 from wordtone.nets.painter import Choice, Painter
 from wordtone.nets.perceptual import Vgg, content_distance, gram_distance
 from wordtone.training.gallery import Gallery
-from wordtone.training.loop import Recipe, descend
 from wordtone.training.media import MEDIA
 from wordtone.training.presets import PainterPreset
+from wordtone.training.recipe import Recipe, descend
+from wordtone.training.sets import Pictures
 
 
 def _in_palette(photo: Tensor, recoloured: Tensor, palette: Tensor) -> Tensor:
@@ -29,9 +30,13 @@ class PainterRecipe(Recipe):
 
     name, decay = "painter", True
 
-    def __init__(self, painter: Painter, flow: Flow, vgg: Vgg, preset: PainterPreset, gallery: Gallery) -> None:
+    def __init__(
+        self, painter: Painter, flow: Flow, vgg: Vgg, preset: PainterPreset, gallery: Gallery, held: Pictures
+    ) -> None:
         self.painter, self.flow, self.vgg = painter, flow, vgg
         self.preset, self.gallery, device = preset, gallery, gallery.codes.device
+        self.epoch = len(gallery.photos) / preset.batch
+        self.held, self.split = held or gallery.photos, "val" if held else "train"
         self.nets = nn.ModuleDict({"painter": painter}).to(device)
         self.optimisers = [
             torch.optim.AdamW(painter.parameters(), preset.rate, (0.9, 0.99), weight_decay=0.02, fused=True)
@@ -40,11 +45,11 @@ class PainterRecipe(Recipe):
         free = {"contrast": 0.15, "relief": 0.3, "detail": 0.3, "dabs_use": 3.0}
         self.costs = torch.tensor([free.get(name, 1.0) for name in MANNER], device=device)
 
-    def _paint(self, indices: list[int]) -> tuple[Tensor, Tensor, Choice, list[Tensor]]:
+    def _paint(self, indices: list[int], source: Pictures) -> tuple[Tensor, Tensor, Choice, list[Tensor]]:
         """Photos, the same painted at twice the size, the painter's choices, and the paintings' Gram matrices."""
         palettes, *measures = zip(*map(self.gallery.measured, indices), strict=True)
         style, *targets = (torch.cat(part).float() for part in measures)
-        photos = self.gallery.photos.draw(len(indices))
+        photos = source.draw(len(indices))
         latent = self.flow(photos)
         recoloured = self.flow.render(photos, latent, self.flow.style(latent), style)
         canvas = torch.stack([*map(_in_palette, photos, recoloured, palettes)])
@@ -59,8 +64,8 @@ class PainterRecipe(Recipe):
         return F.cross_entropy(logits, torch.cat([gallery.media[some], torch.eye(len(MEDIA)).to(logits)]))
 
     def step(self) -> dict[str, Tensor]:
-        preset = self.preset
-        photos, painted, choice, targets = self._paint(torch.randint(len(self.gallery), (preset.batch,)).tolist())
+        preset, indices = self.preset, torch.randint(len(self.gallery), (self.preset.batch,)).tolist()
+        photos, painted, choice, targets = self._paint(indices, self.gallery.photos)
         made = F.avg_pool2d(painted, 2)
         maps = self.vgg(made.clamp(0, 1))
         style, content = gram_distance(maps, targets), content_distance(maps, self.vgg(photos, 3))
@@ -78,9 +83,15 @@ class PainterRecipe(Recipe):
         descend(self.optimisers[0], total, clip=1)
         return {"style": style.mean(), "content": content.mean(), **losses}
 
+    def scores(self) -> dict[str, Tensor]:
+        """The distance of painted photos' Gram matrices from their paintings'."""
+        indices = torch.randperm(len(self.gallery))[: min(8, len(self.held))].tolist()
+        _, painted, _, targets = self._paint(indices, self.held)
+        return {"style": gram_distance(self.vgg(F.avg_pool2d(painted, 2).clamp(0, 1)), targets).clamp(max=3).mean()}
+
     def samples(self) -> Tensor:
         """Rows: paintings, photos, and the photos painted."""
         indices = torch.randint(len(self.gallery), (4,)).tolist()
-        photos, painted, _, _ = self._paint(indices)
+        photos, painted, _, _ = self._paint(indices, self.held)
         paintings = torch.cat([self.gallery.swatch(index) for index in indices])
         return torch.stack([paintings, photos, F.avg_pool2d(painted, 2)])

@@ -12,8 +12,9 @@ from wordtone.nets.settings import FlowSettings
 from wordtone.nets.tsg import TsgGan
 from wordtone.training.corpus import Corpus
 from wordtone.training.grading import dials, grade, in_range, random_dials, texture_of
+from wordtone.training.house import House
 from wordtone.training.labels import Label, sampler
-from wordtone.training.sets import Pictures, Row, with_stray_colours
+from wordtone.training.sets import Pictures, with_stray_colours
 
 # How one take on a mood differs from another. Each row answers to one number of the generator's noise.
 _TAKES = torch.stack(
@@ -68,21 +69,15 @@ class Pairs:
         self,
         gan: TsgGan,
         flow: FlowSettings,
-        rows: Sequence[Row],
         pictures: Pictures,
         labels: Sequence[Label],
         corpus: Corpus,
+        house: House | None = None,
     ) -> None:
-        self.gan, self.flow, self.rows, self.pictures, self.labels, self.corpus = (
-            gan,
-            flow,
-            rows,
-            pictures,
-            labels,
-            corpus,
-        )
+        self.gan, self.flow, self.pictures, self.rows = gan, flow, pictures, pictures.rows
+        self.labels, self.corpus, self.house = labels, corpus, house
         self.draw_labels = sampler(labels)
-        self.captioned = torch.tensor([index for index, row in enumerate(rows) if row.texts], dtype=torch.long)
+        self.captioned = torch.tensor([index for index, row in enumerate(self.rows) if row.texts], dtype=torch.long)
 
     def draw(self, count: int, *, whole: bool = False) -> Batch:
         """Half made and half real, where there are both. Unless `whole`, pictures are thinned by the flow's stride."""
@@ -99,12 +94,19 @@ class Pairs:
         noise = torch.randn(count, settings.noise + settings.condition).to(sentence)
         noise[: count // 4] *= torch.rand(count // 4, 1).to(noise) if made else 1  # seed 0 is zero noise: know it well
 
-        real = self.pictures.crops(indices, 1 if whole else self.flow.stride)
+        stride = 1 if whole else self.flow.stride
+        real = self.pictures.crops(indices, stride)
+        # Of a house's pairs, two in three start from ordinary photos. The rest show that its own pictures may stay.
+        graded = made + (count - made) * 2 // 3 if self.house else made
+        if self.house and graded:
+            real[made // 8 : graded] = self.house.ordinary(real[made // 8 : graded], stride)
         real, weight = with_stray_colours(real, 4 if settings.relative and self.flow.stride > 1 else 0)
         # A model that sees its input's style would copy it, so that style must say nothing about the real one.
-        scramble = random_dials(count).to(real)
-        scramble[:made] *= 0.6 * (torch.rand(made, 1) < 0.5).to(real)
+        scramble, mild = random_dials(count).to(real), count if self.house else made
+        scramble[:mild] *= 0.6 * (torch.rand(mild, 1) < 0.5).to(real)
         picture = grade(real, scramble, weight) if settings.relative else real
+        if self.house and graded > made:
+            real[made:graded] = self.house.styled(picture[made:graded], texts[made:graded])
         setting = scramble[:0]
         if made:
             setting = take(firmed(sentence[:made, :GRADE].detach()), noise[:made, : settings.noise])

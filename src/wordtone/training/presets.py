@@ -94,6 +94,9 @@ GAN = {
     ),
 }
 
+# TSG-GAN's default preset, where it goes on from a trained model.
+FINE_TUNING = ("batch=32", "rate=1e-3", "text_rate=3e-3")
+
 Preset = TypeVar("Preset", DrawingPreset, FlowPreset, GanPreset, PainterPreset)
 _MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare", "_epoch", "paired_share", "iterations")
 _ALLOWED: dict[str, tuple[Callable[[Any], bool], str]] = {

@@ -9,9 +9,9 @@ from wordtone.nets.critic import Critic
 from wordtone.nets.flow import Flow
 from wordtone.nets.generator import TEXTURE, Generated
 from wordtone.nets.losses import called_fake, called_real, colour_loss, pearson_loss
-from wordtone.training.loop import Recipe, descend
 from wordtone.training.pairs import Batch, Pairs
 from wordtone.training.presets import GanPreset
+from wordtone.training.recipe import VARIETY, Recipe, descend, variety
 
 
 class Seen(NamedTuple):
@@ -27,10 +27,12 @@ def _square(x: Tensor) -> Tensor:
 
 
 class RestyleRecipe(Recipe):
-    name = "restyle"
+    name, poor = "restyle", 20
 
-    def __init__(self, flow: Flow, preset: GanPreset, pairs: Pairs) -> None:
+    def __init__(self, flow: Flow, preset: GanPreset, pairs: Pairs, held: Pairs | None = None) -> None:
         self.flow, self.preset, self.pairs, self.gan, self.decay = flow, preset, pairs, pairs.gan, preset.decay
+        self.epoch = len(pairs.pictures) / preset.batch
+        self.held, self.split = held or pairs, "val" if held else "train"
         side = flow.settings.side // flow.settings.stride
         self.critics = nn.ModuleList(
             Critic(preset.net, flow.settings.channels, side) for _ in range(1 + preset.net.stage_two)
@@ -91,7 +93,19 @@ class RestyleRecipe(Recipe):
         descend(self.optimisers[0], total, clip=10 if preset.net.relative else None)
         return losses
 
+    def scores(self) -> dict[str, Tensor]:
+        """The last stage's mean CIELAB distance from the real pictures, and equation 11's between their styles."""
+        batch = self.held.draw(128 if self.flow.settings.stride > 1 else 8)
+        own, made, pictures = self._generate(batch)
+        style, real = made.styles[-1], self.flow.style(self.flow(batch.real), batch.weight)
+        start = own * self.preset.net.relative
+        return {
+            "colour": colour_loss(_square(pictures[-1]), _square(batch.real)),
+            "style": (style - real).norm(dim=1).mean() / self.flow.settings.channels,
+            VARIETY: variety(style - start, real - start),
+        }
+
     def samples(self) -> Tensor:
         """Rows: inputs, each stage's pictures, and the real pictures."""
-        batch = self.pairs.draw(max(2, 768 // self.flow.settings.side), whole=True)
+        batch = self.held.draw(max(2, 768 // self.flow.settings.side), whole=True)
         return torch.stack([*map(_square, [batch.picture, *self._generate(batch)[2], batch.real])])

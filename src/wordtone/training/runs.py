@@ -2,10 +2,11 @@
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors.torch import load_file
@@ -15,7 +16,17 @@ from wordtone.files import atomic, check_free
 from wordtone.models.card import CARD, SHIPPED, Card, digest
 from wordtone.nets.flow import Flow
 from wordtone.nets.settings import FlowSettings
-from wordtone.training.sets import Row, rows_of
+from wordtone.restyling.api import spread
+from wordtone.training import team
+from wordtone.training.checkpoints import BEST, restore
+from wordtone.training.journal import summary
+from wordtone.training.loop import train
+from wordtone.training.recipe import Recipe
+from wordtone.training.sets import Pictures, Row, rows_in, rows_of
+
+Item = TypeVar("Item")
+_PLAN = "plan.json"
+_HELD_OUT = 64
 
 
 @dataclass(frozen=True)
@@ -29,11 +40,13 @@ class Run:
     exclude: Sequence[str] = ()  # values of a row's `source` to leave out
     device: str | None = None
     force: bool = False
+    best: bool = False  # make the model from the best checkpoint, not the last
+    keep_going: bool = False  # even if the run seems to diverge or collapse
 
     def torch_device(self) -> torch.device:
         if self.device == "cuda" and not torch.cuda.is_available():
             raise DataError("PyTorch finds no CUDA device here: use --device cpu")
-        return torch.device(self.device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        return team.join(torch.device(self.device or ("cuda" if torch.cuda.is_available() else "cpu")))
 
     def rows(self, **sets: Path) -> dict[str, list[Row]]:
         """Each set's training rows, less those left out."""
@@ -52,25 +65,84 @@ class Run:
         card, shipped = Card.read(self.out), Card.read(SHIPPED).files
         return {part for part in card.parts if card.files.get(name := f"{part}.safetensors") != shipped.get(name)}
 
-    def begin(self, part: str, plan: dict[str, Any], *, joins: bool = False) -> Path:
-        """The folder for this part's checkpoints. A run with the same plan goes on; any other needs `force`.
+    def held_out(self, folder: Path, *, captioned: bool = False) -> list[Row]:
+        """The rows of `val` that a run is scored on, if the set has any."""
+        rows = [row for row in rows_in(folder / "val") if row.source not in self.exclude]
+        return self.sample("scoring", spread([row for row in rows if row.texts or not captioned], _HELD_OUT))
+
+    def pictures(self, work: str, rows: Sequence[Row], side: int) -> Pictures:
+        """This process's share of the pictures, with as many of the captioned ones as any other has."""
+        device = self.torch_device()
+        if team.size() > 1:
+            rows = [row for kind in (True, False) for row in team.share([r for r in rows if bool(r.texts) == kind])]
+        some = self.sample(work, rows)
+        with self.preparing(work):
+            return Pictures(some, side, device)
+
+    def resumes(self, part: str, plan: dict[str, Any], *, joins: bool = False) -> bool:
+        """Whether the output folder holds a run with this plan. If it holds other work, `force` is needed.
 
         A part that `joins` the model in the output folder replaces nothing there.
         """
         folder = self.out / "training" / part
-        path, text = folder / "plan.json", json.dumps(plan, indent=1) + "\n"
-        check_free(path, force=True)
-        resumes = path.is_file() and path.read_text("utf-8") == text
-        if resumes and (part != "flow" or self.parts_in_out() <= {"flow"}) and not self.force:
-            return folder
-        vacant = not self.out.exists() or not any(self.out.iterdir()) or (joins and not folder.exists())
-        if not vacant and not self.force:
+        check_free(path := folder / _PLAN, force=True)
+        if self.force:
+            return False
+        same = path.is_file() and path.read_text("utf-8") == _as_text(plan)
+        if same and (part != "flow" or self.parts_in_out() <= {"flow"}):
+            return True
+        if not _vacant(folder if joins else self.out):
             raise DataError(f"{self.out} holds other work than this run: choose a new folder, or --force to start over")
-        if path.is_file():
-            shutil.rmtree(folder)
-        with atomic(path) as temporary:
-            temporary.write_text(text, "utf-8")
+        return False
+
+    def begin(self, part: str, plan: dict[str, Any], *, joins: bool = False) -> Path:
+        """The folder for this part's checkpoints, emptied unless the run `resumes`."""
+        folder = self.out / "training" / part
+        if team.leads() and not self.resumes(part, plan, joins=joins):
+            # The old plan goes last, so that no kill can leave its checkpoints under the new one.
+            for path in set(folder.iterdir()) - {folder / _PLAN} if (folder / _PLAN).is_file() else ():
+                (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+            with atomic(folder / _PLAN, force=True) as temporary:
+                temporary.write_text(_as_text(plan), "utf-8")
+        team.wait()
+        if not (folder / _PLAN).is_file():
+            raise DataError(f"process {team.rank()} cannot see {folder}: the output must be in a folder that all share")
         return folder
+
+    def cache(self, folder: Path) -> Path:
+        """Where to keep what is worked out from the pictures."""
+        return folder / "cache"
+
+    def sample(self, work: str, items: Sequence[Item], enough: int = 16) -> list[Item]:
+        """All of the items. A dry run takes just `enough` to time the `work` that is done on them."""
+        return list(items)
+
+    def preparing(self, work: str) -> AbstractContextManager[None]:
+        """Encloses work that comes before the first step, for a dry run to time."""
+        return nullcontext()
+
+    def teach(self, recipe: Recipe, folder: Path, steps: int) -> dict[str, Any]:
+        """Train a recipe, and leave it as the model should have it. Returns the losses and scores for the card."""
+        scores = train(recipe, folder, steps, self.seed, keep_going=self.keep_going)
+        if self.best and (step := restore(recipe, folder, BEST)):
+            return summary(folder, step) | {"step": step}
+        return scores
+
+    def publish(self, write: Callable[[], Card]) -> Card:
+        """Have one process write the model."""
+        if team.leads():
+            write()
+        team.wait()
+        return Card.read(self.out)
+
+
+def _as_text(plan: dict[str, Any]) -> str:
+    return json.dumps(plan, indent=1) + "\n"
+
+
+def _vacant(folder: Path) -> bool:
+    """Whether it holds no more than a kill may leave before the plan is written."""
+    return all(path.is_dir() or path.name.startswith(".wordtone-") for path in folder.rglob("*"))
 
 
 class Start:
@@ -105,7 +177,11 @@ class Start:
         joins = self._in_place and self._part not in self._run.parts_in_out()
         return self._run.begin(self._part, plan | {"flow": self.card.files["flow.safetensors"]}, joins=joins)
 
-    def finish(self, part: dict[str, Any], files: Sequence[Path]) -> Card:
+    def finish(self, part: dict[str, Any], export: Callable[[], Sequence[Path]]) -> Card:
+        """Write the model. `export` writes this part's files."""
+        return self._run.publish(lambda: self._write(part, export()))
+
+    def _write(self, part: dict[str, Any], files: Sequence[Path]) -> Card:
         self.card = Card.read(self._folder)  # another part may have been trained there meanwhile
         kept = sorted(self.card.files.keys() - {path.name for path in files})
         for name in () if self._in_place else kept:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,8 @@ from tqdm import tqdm
 from wordtone.errors import DataError
 from wordtone.pictures import is_picture_name, read
 from wordtone.pictures.squares import square
+from wordtone.preparing.stored import check_version
+from wordtone.training.scratch import Scratch
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,19 @@ class Row:
 
 def rows_of(folder: Path, split: str = "train") -> list[Row]:
     """The rows of `folder/split/metadata.jsonl`, or else that folder's pictures."""
-    part = folder / split
-    if not part.is_dir():
-        raise DataError(f"{folder} is not a set: it needs a folder '{split}' of pictures")
-    table = part / "metadata.jsonl"
-    if table.exists():
-        rows = _listed(table)
-    else:
-        rows = [Row(path) for path in sorted(part.iterdir()) if is_picture_name(path) and path.name[0] != "."]
-    if not rows:
-        raise DataError(f"{part} has no pictures")
+    check_version(folder)
+    if not (folder / split).is_dir():
+        raise DataError(f"{folder} is not a set, as it has no folder '{split}': `wordtone prepare` makes one")
+    if not (rows := rows_in(folder / split)):
+        raise DataError(f"{folder / split} has no pictures")
     return rows
+
+
+def rows_in(part: Path) -> list[Row]:
+    """The rows of one split, which may be empty or missing."""
+    if (table := part / "metadata.jsonl").exists():
+        return _listed(table)
+    return [Row(path) for path in sorted(part.glob("[!.]*")) if is_picture_name(path)]
 
 
 def describe(folder: Path, rows: Sequence[Row], exclude: Sequence[str]) -> dict[str, Any]:
@@ -76,14 +79,13 @@ def _listed(table: Path) -> list[Row]:
 
 
 class Pictures:
-    """Pictures decoded once, a little larger than `side`, into a temporary file that the system pages as needed."""
+    """Pictures decoded once, a little larger than `side`, into a temporary file."""
 
     def __init__(self, rows: Sequence[Row], side: int, device: torch.device) -> None:
-        self.side, self.device, stored = side, device, side + side // 4
-        with tempfile.TemporaryFile() as file:
-            self._pixels = np.memmap(file, np.uint8, "w+", shape=(len(rows), 3, stored, stored))
-        for index, row in enumerate(tqdm(rows, "pictures", leave=False)):
-            self._pixels[index] = (square([read(row.path)], stored)[0][0] * 255).round()
+        self.rows, self.side, self.device, stored = rows, side, device, side + side // 4
+        self._pixels = Scratch(np.uint8, stored, stored)
+        for row in tqdm(rows, "pictures", leave=False, delay=1):
+            self._pixels.append((square([read(row.path)], stored)[0][0] * 255).round())
 
     def __len__(self) -> int:
         return len(self._pixels)
@@ -95,7 +97,7 @@ class Pictures:
         """These pictures, cropped and flipped at random, keeping every `stride`-th pixel."""
         corners = torch.randint(self.side // 4 + 1, (len(indices), 2)).tolist()
         crops = [
-            self._pixels[index, :, top : top + self.side : stride, left : left + self.side : stride]
+            self._pixels[index][:, top : top + self.side : stride, left : left + self.side : stride]
             for index, (top, left) in zip(indices.tolist(), corners, strict=True)
         ]
         batch = torch.from_numpy(np.stack(crops)) / 255

@@ -13,20 +13,24 @@ from wordtone.models.card import Card
 from wordtone.nets.readers import MOOD, PretrainedReader
 from wordtone.nets.settings import FlowSettings, GanSettings
 from wordtone.nets.tsg import TsgGan
-from wordtone.text.cleaning import spelt_out, written
+from wordtone.text.cleaning import spelt_out, words_of, written
 from wordtone.text.minilm import REPOSITORY, REVISION
 from wordtone.text.tokens import Tokeniser
 from wordtone.text.vocabulary import Vocabulary
 from wordtone.training import labels as labelled
+from wordtone.training.checkpoints import CHECKPOINT
 from wordtone.training.corpus import Corpus
 from wordtone.training.export import export_gan
-from wordtone.training.loop import CHECKPOINT, train
+from wordtone.training.house import House
+from wordtone.training.journal import summary
 from wordtone.training.mood_recipe import MoodRecipe
 from wordtone.training.pairs import Pairs
-from wordtone.training.presets import GAN, choose
+from wordtone.training.presets import FINE_TUNING, GAN, choose
 from wordtone.training.restyle_recipe import RestyleRecipe
 from wordtone.training.runs import Run, Start
-from wordtone.training.sets import Pictures, describe
+from wordtone.training.sets import describe
+
+_STEPS, _FINE_STEPS = 3500, 400
 
 
 def train_restyle(
@@ -37,12 +41,18 @@ def train_restyle(
     palettes: Path | None = None,
     emotions: Path | None = None,
 ) -> Card:
-    """Train over the flow of `model`, going on from its TSG-GAN where that has the same settings."""
+    """Train over the flow of `model`, going on from its TSG-GAN where that has the same settings.
+
+    A `run.steps` of 0 takes as many as suit the start.
+    """
     preset, device, start = choose(GAN, run.preset, run.changes), run.torch_device(), Start(run, "restyle", model)
-    flow, training = start.flow(), asdict(preset)
+    flow = start.flow().to(device)
     _check_sizes(preset.net, flow.settings)
-    settings, pretrained = training.pop("net"), preset.net.text_encoder == "minilm"
+    settings, pretrained = asdict(preset.net), preset.net.text_encoder == "minilm"
     earlier = start.earlier(settings) if pretrained and not fresh else None
+    if earlier:
+        preset = choose(GAN, run.preset, [*FINE_TUNING, *run.changes])
+    steps = run.steps or (_FINE_STEPS if earlier else _STEPS)
 
     rows = run.rows(pictures=run.data)["pictures"]
     labels = []
@@ -52,12 +62,13 @@ def train_restyle(
         raise DataError(f"these settings learn only from captions in {run.data / 'train' / 'metadata.jsonl'}")
     texts = [label.text for label in labels] + [text for row in rows for text in row.texts]
     known = list(Vocabulary.read(start.file("words.txt")).indices) if earlier else []
-    vocabulary = Vocabulary(dict.fromkeys([*known, *Vocabulary.of(spelt_out(written(t)) for t in texts).indices]))
+    counts = Counter(word for text in texts for word in words_of(spelt_out(written(text)).lower()))
+    vocabulary = Vocabulary(dict.fromkeys([*known, *(word for word, _ in counts.most_common())]))
 
     plan = {
         "preset": run.preset,
         "settings": settings,
-        "training": training,
+        "training": {name: value for name, value in asdict(preset).items() if name != "net"},
         "text_encoder": f"{REPOSITORY}@{REVISION}" if pretrained else "bi-LSTM",
         "data": {
             "pictures": describe(run.data, rows, run.exclude),
@@ -66,7 +77,9 @@ def train_restyle(
         "started_from": earlier,
         "seed": run.seed,
     }
-    pictures = Pictures(rows, flow.settings.side, device)
+    captioned = any(row.texts for row in rows)
+    pictures = run.pictures("pictures", rows, flow.settings.side)
+    held = run.pictures("scoring", run.held_out(run.data, captioned=captioned), flow.settings.side)
     folder = start.begin(plan)
     corpus = Corpus(Tokeniser(preset.net.text_encoder, vocabulary), device)
     torch.manual_seed(run.seed)
@@ -75,18 +88,24 @@ def train_restyle(
         gan.load_state_dict(load_file(start.file("restyle.safetensors")))
     scores = {}
     if labels and isinstance(gan.reader, PretrainedReader):
-        if (not earlier or palettes or emotions) and not (folder / CHECKPOINT).exists():  # which holds the reader too
-            steps = max(1, round(preset.reader_share * run.steps))
-            scores = train(MoodRecipe(gan.reader.mood, labels, corpus), folder / "reader", steps, run.seed)
+        if (folder / CHECKPOINT).exists():  # which holds the reader too
+            scores = summary(folder / "reader")
+        elif not earlier or palettes or emotions:
+            reading = MoodRecipe(gan.reader.mood, labels, corpus)
+            scores = run.teach(reading, folder / "reader", max(1, round(preset.reader_share * steps)))
         gan.reader.mood.requires_grad_(False).eval()
     torch.manual_seed(run.seed)
-    pairs = Pairs(gan, flow.settings, rows, pictures, labels, corpus)
-    scores |= train(RestyleRecipe(flow.to(device), preset, pairs), folder, run.steps, run.seed)
+    house = House(pictures, corpus) if earlier and labels and captioned else None
+    pairs, unseen = (Pairs(gan, flow.settings, some, labels, corpus, house) for some in (pictures, held))
+    scores |= run.teach(RestyleRecipe(flow, preset, pairs, unseen if held else None), folder, steps)
 
-    files = [*export_gan(gan, flow, run.out), run.out / "words.txt"]
-    with atomic(files[-1], force=True) as path:
-        path.write_bytes(str(vocabulary).encode())
-    return start.finish(plan | {"steps": run.steps, "scores": scores}, files)
+    def export() -> list[Path]:
+        files = export_gan(gan, flow, run.out)
+        with atomic(run.out / "words.txt", force=True) as path:
+            path.write_bytes(str(vocabulary).encode())
+        return [*files, run.out / "words.txt"]
+
+    return start.finish(plan | {"steps": steps, "scores": scores}, export)
 
 
 def _check_sizes(gan: GanSettings, flow: FlowSettings) -> None:

@@ -1,6 +1,8 @@
 """The drawing model's stages in their order, each with its own checkpoint."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ import torch
 
 from wordtone.errors import DataError
 from wordtone.nets.drawing.stackgan import StackGan
+from wordtone.training.checkpoints import BEST, CHECKPOINT, restore
 from wordtone.training.drawing.album import Album
 from wordtone.training.drawing.bootstrap import Bootstrap
 from wordtone.training.drawing.duel import Duel
@@ -19,7 +22,8 @@ from wordtone.training.drawing.reader_recipe import ReaderRecipe
 from wordtone.training.drawing.scope_recipe import ScopeRecipe
 from wordtone.training.drawing.second_recipe import SecondRecipe
 from wordtone.training.drawing.styled_recipe import StyledRecipe
-from wordtone.training.loop import Recipe, restore, train
+from wordtone.training.recipe import Recipe
+from wordtone.training.runs import Run
 
 # Each stage's steps, for each step of Stage I.
 SHARES = {"reader": 0.25, "scope": 0.15, "sampler": 0.6, "first": 1.0, "second": 1.0, "styled": 0.35}
@@ -29,24 +33,49 @@ _NEEDS["styled"] = [*_NEEDS["second"], "second"]
 
 class Course:
     def __init__(
-        self, gan: StackGan, preset: DrawingPreset, album: Album, paintings: Sequence[Path], folder: Path, seed: int
+        self,
+        gan: StackGan,
+        preset: DrawingPreset,
+        album: Album,
+        paintings: Sequence[Path],
+        folder: Path,
+        seed: int,
+        *,
+        held: Album | None = None,
+        run: Run | None = None,
     ) -> None:
+        """Stages I and II are scored on `held`. With no `run`, each stage is simply trained."""
         self.gan, self._preset, self._paintings, self._folder, self._seed = gan, preset, paintings, folder, seed
-        self._material = Material(album, gan)
+        self._material, self._held, self._run = Material(album, gan), held, run or Run(folder, folder, 0, seed=seed)
         self.steps: dict[str, int] = {}  # of the stages that `gan` now holds
         self.scores: dict[str, Any] = {}
+
+    @cached_property
+    def _unseen(self) -> Material | None:
+        _ = self._material.planner  # it is fitted to the pictures that ask for it first
+        return Material(self._held, self.gan) if self._held else None
 
     def recipe(self, stage: str) -> Recipe:
         gan, preset, material = self.gan, self._preset, self._material
         if stage == "reader":
-            return ReaderRecipe(gan.reader, material)
+            _ = material.planner
+            with self._run.preparing("pictures"):
+                return ReaderRecipe(gan.reader, material)
         if stage == "scope":
             return ScopeRecipe(gan.scope, material)
         if stage == "sampler":
             return PlanRecipe(gan.sampler, material)
         if stage != "styled":
-            return (FirstRecipe if stage == "first" else SecondRecipe)(gan, preset, material)
-        bootstrap = Bootstrap(material.album, self._paintings, preset, self._folder / "bootstrap")
+            duel = (FirstRecipe if stage == "first" else SecondRecipe)(gan, preset, material)
+            if self._unseen:
+                self._unseen.edition = material.edition
+                duel.hold_out(self._unseen)
+            return duel
+        count = len(self._run.sample("bootstrap", range(preset.bootstrap), 1 if preset.iterations else 6))
+        with self._run.preparing("bootstrap"):
+            bootstrap = Bootstrap(
+                material.album, self._paintings, replace(preset, bootstrap=count), self._folder / "bootstrap"
+            )
         assert gan.styled.style is not None
         if not gan.styled.style.embedding.known.any():  # it has learnt nothing yet
             gan.styled.load_state_dict(gan.second.state_dict(), strict=False)
@@ -65,8 +94,9 @@ class Course:
             raise DataError(f"train the stage '{stage}' first, or leave out --stage to train them all")
         recipe = self.recipe(stage)
         if steps is not None:
-            self.scores[stage] = train(recipe, folder, steps, self._seed)
-        self.steps[stage] = steps or restore(recipe, folder)
+            self.scores[stage] = self._run.teach(recipe, folder, steps)
+        name = BEST if self._run.best and (folder / BEST).exists() else CHECKPOINT
+        self.steps[stage] = steps or restore(recipe, folder, name)
         if stage == "reader":
             self._material.edition = self.steps[stage]
         if isinstance(recipe, Duel):

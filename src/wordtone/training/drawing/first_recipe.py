@@ -36,6 +36,10 @@ class FirstRecipe(Duel[AnyFirst]):
     def rehearse(self, generator: AnyFirst) -> None:
         sketch(generator, *self.lesson(32)[1:])
 
+    def tried(self) -> tuple[Tensor, Tensor]:
+        views, text, plan = self.exam(64)
+        return self.held.album.small(views), sketch(self.settled(2), text, plan)[0]
+
     def samples(self) -> Tensor:
         """Rows: real pictures, then two drawings of each one's plan; twice over."""
         first, (views, text, plan) = self.settled(2), self.lesson(32)

@@ -53,6 +53,14 @@ class SecondRecipe(Duel[AnySecond]):
             losses["likeness"] = likeness(real, fake, paired)
         return self.fight(real, fake, torch.stack([lesson.text, lesson.text.roll(1, 0)]), losses)
 
+    def tried(self) -> tuple[Tensor, Tensor]:
+        """The middle of each picture."""
+        (views, text, plan), margin = self.exam(32), (SIDE - self._crop) // 2
+        window, crop = (slice(margin // k, (SIDE - margin) // k) for k in (4, 1))
+        small = sketch(self._first, text, plan)[0]
+        made = self.settled(0)(small, text, grain_for(small, self._crop), None, (window, window))
+        return self.held.album.large(views)[..., crop, crop], made
+
     def samples(self) -> Tensor:
         """Rows: Stage I's pictures, and Stage II's."""
         lesson = self.lesson(6)

@@ -16,11 +16,11 @@ from wordtone.restyling.wish import STYLES
 from wordtone.text.cleaning import words_of
 from wordtone.text.minilm import REPOSITORY, REVISION
 from wordtone.text.vocabulary import Vocabulary
+from wordtone.training.checkpoints import CHECKPOINT
 from wordtone.training.drawing.album import Album
 from wordtone.training.drawing.course import SHARES, Course
 from wordtone.training.drawing.export import WEIGHTS, export_drawing
 from wordtone.training.drawing.presets import DRAWING
-from wordtone.training.loop import CHECKPOINT
 from wordtone.training.presets import choose
 from wordtone.training.runs import Run, Start
 from wordtone.training.sets import describe
@@ -55,12 +55,18 @@ def train_generate(
     plan["data"] = {role: describe(every[role], rows[role], run.exclude) for role in every}
     folder = start.begin(plan)
 
-    album = Album([rows[role] for role in sets], preset.captions, folder / "cache", device)
+    cache, pictures = run.cache(folder), [run.sample("pictures", rows[role]) for role in sets]
+    with run.preparing("pictures"):
+        album = Album(pictures, preset.captions, cache, device)
+    unseen = [some for data in sets.values() if len(some := run.held_out(data, captioned=True)) > 1]
+    mark = describe(run.data, [row for some in unseen for row in some], ())["digest"]
+    held = Album(unseen, preset.captions, cache / f"val-{mark}", device) if unseen else None
     torch.manual_seed(run.seed)
     gan = StackGan(preset.net)
     if earlier:
         gan.load_state_dict(load_file(start.file(WEIGHTS)))
-    course = Course(gan, preset, album, [row.path for row in rows.get("paintings", [])], folder, run.seed)
+    styles = [row.path for row in rows.get("paintings", [])]
+    course = Course(gan, preset, album, styles, folder, run.seed, held=held, run=run)
     wanted = {stage: run.steps} if stage else {name: max(1, round(share * run.steps)) for name, share in SHARES.items()}
     for name, steps in wanted.items():
         course.take(name, steps)
@@ -70,9 +76,14 @@ def train_generate(
         if name not in course.steps:
             course.take(name)
 
-    counts = Counter(word for texts in album.captions for text in set(texts) for word in words_of(text.lower()))
-    files = export_drawing(gan, Vocabulary(word for word, count in counts.most_common() if count > 2), run.out)
-    if not stage:  # which may have others running beside it
-        shutil.rmtree(folder / "cache")
+    def export() -> list[Path]:
+        counts = Counter(word for texts in album.captions for text in set(texts) for word in words_of(text.lower()))
+        files = export_drawing(gan, Vocabulary(word for word, count in counts.most_common() if count > 2), run.out)
+        if not stage:  # which may have others running beside it
+            shutil.rmtree(cache)
+        return files
+
     part = plan | {"subjects": album.subjects, "styles": list(STYLES)}
-    return start.finish(part | {"steps": {name: course.steps[name] for name in SHARES}, "scores": course.scores}, files)
+    return start.finish(
+        part | {"steps": {name: course.steps[name] for name in SHARES}, "scores": course.scores}, export
+    )
