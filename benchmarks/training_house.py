@@ -9,13 +9,15 @@ none of the dials that wordtone trains on can make. The captions are model-label
 """
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+from following import rows_of
 from PIL import Image, ImageDraw, ImageOps
 
 import wordtone
-from wordtone.metrics.change import Bytes, difference
+from wordtone.metrics.change import Bytes, change, difference
 from wordtone.metrics.likeness import FlowStyle, style_loss
 
 NAME = "Marlowe style"
@@ -78,6 +80,24 @@ def measure(data: Path, model: Path) -> None:
     row("Trained model, given the same", captions, model, truth)
 
 
+def following(data: Path, model: Path) -> None:
+    """With benchmarks/indirect.csv and media.csv, whose texts no model has learnt from."""
+    photos = [photo[::2, ::2] for photo, _ in scenes(data, "val")]
+    sentences, media = (rows_of(Path(__file__).with_name(f"{name}.csv")) for name in ("indirect", "media"))
+    asking = [row["text"] for row in media if row["brushwork"] == "yes"]
+    print("\n| Model | Sentences that move a photo 3 units the right way | Requests for brushwork met |\n|---|---|---|")
+    results = []
+    for title, folder in (("Shipped", None), ("Trained", model)):
+        pairs = list(zip(sentences, cycle(photos)))
+        results.append([wordtone.restyle(photo, row["text"], model=folder) for row, photo in pairs])
+        moves = [
+            change(photo, made).along(row["direction"]) for (row, photo), made in zip(pairs, results[-1], strict=True)
+        ]
+        painted = sum(bool(wordtone.Look.make(text, on=photos[0], model=folder).brushwork) for text in asking)
+        print(f"| {title} | {sum(move >= 3 for move in moves)} of {len(moves)} | {painted} of {len(asking)} |")
+    print(f"\nMedian ΔE between the two models' results: {np.median([*map(difference, *results)]):.1f}")
+
+
 def sheet(rows: list[list[Bytes]], titles: list[str], path: Path) -> None:
     width, height, top = 220, 146, 24 * any(titles)
     page = Image.new("RGB", ((width + 4) * len(titles) - 4, top + (height + 4) * len(rows) - 4), "white")
@@ -106,7 +126,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sheets", type=Path, metavar="DIR")
     options = parser.parse_args()
-    (make if options.job == "make" else measure)(options.data, options.folder)
+    for job in [make] if options.job == "make" else [measure, following]:
+        job(options.data, options.folder)
     if options.sheets:
         sheets(options.data, options.folder, options.sheets)
 

@@ -14,6 +14,7 @@ from wordtone.text.vocabulary import Vocabulary
 from wordtone.training.colouring import ORDINARY, colouring, moved, tallies
 from wordtone.training.corpus import Corpus
 from wordtone.training.house import House
+from wordtone.training.naming import names
 from wordtone.training.sets import Pictures, Row
 
 CPU = torch.device("cpu")
@@ -46,6 +47,11 @@ def test_a_flat_picture_has_a_colouring(level):
     assert moved(flat, colouring(tallies(flat)), ORDINARY).isfinite().all()
 
 
+def test_a_name_is_what_many_captions_share():
+    captions = [f"the {thing}, in the Marlowe style" for thing in ("lake", "dog", "barn")] + ["the old town"]
+    assert names(captions) == dict.fromkeys(captions[:3], "Marlowe style")
+
+
 def test_two_styles_in_one_set_go_by_their_captions(tmp_path, lake):
     rows = rows_in_ink(tmp_path, "teal", "Marlowe style", 3) + rows_in_ink(tmp_path, "crimson", "Acme brochure", 3)
     house = House(Pictures(rows, 64, CPU), Corpus(Tokeniser("minilm", Vocabulary([])), CPU))
@@ -64,4 +70,6 @@ def test_fine_tuning_learns_a_style_and_still_follows_other_text(command, tmp_pa
     wanted = np.asarray(inked(Image.fromarray(lake), "teal"))
     before, after = (difference(wordtone.restyle(lake, "a lake, Marlowe style", model=m), wanted) for m in (None, "m"))
     assert after < 0.7 * before
+    painted = [bool(wordtone.Look.make(text, model="m").brushwork) for text in ("Marlowe style", "a watercolour")]
+    assert painted == [False, True] and wordtone.Look.make("Marlowe style").brushwork
     assert change(lake, wordtone.restyle(lake, "a golden autumn afternoon", model="m")).b > 3

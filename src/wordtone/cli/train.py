@@ -12,7 +12,7 @@ from typing import Any
 from wordtone.cli.options import whole
 from wordtone.errors import MissingExtraError
 
-_RESTYLE_STEPS = "400, or 3500 from nothing"
+_RESTYLE_STEPS = "300, or 3500 from nothing"
 _STAGES = ["reader", "scope", "sampler", "first", "second", "styled"]
 
 

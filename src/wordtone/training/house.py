@@ -10,6 +10,7 @@ from wordtone.nets.readers import masked_mean
 from wordtone.restyling.api import SAMPLES, spread
 from wordtone.training.colouring import ORDINARY, colouring, moved, tallies
 from wordtone.training.corpus import Corpus
+from wordtone.training.naming import names
 from wordtone.training.sets import Pictures, Row
 
 _FITTED = 1024  # pictures
@@ -29,8 +30,9 @@ class House:
         self._photos = Pictures([*map(Row, sorted(SAMPLES.glob("*.jpg")))], pictures.side, pictures.device)
         chosen = torch.tensor(spread([index for index, row in enumerate(pictures.rows) if row.texts], _FITTED))
         self._tallies = torch.cat([tallies(pictures.crops(some, stride)) for some in chosen.split(32)])
-        captions = ([pictures.rows[index].texts[0] for index in some] for some in chosen.split(32))
-        self._senses = torch.cat([*map(self._sense, captions)])
+        self.captions = [pictures.rows[index].texts[0] for index in chosen]
+        self.names = names(self.captions)
+        self._senses = torch.cat([self._sense(self.captions[i : i + 32]) for i in range(0, len(chosen), 32)])
         self._whole = colouring(self._tallies.mean(0, keepdim=True))
         self.focus = min(_FOCUSES, key=self._error)
 

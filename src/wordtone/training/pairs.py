@@ -89,7 +89,10 @@ class Pairs:
             indices[made:] = self.captioned[torch.randint(len(self.captioned), (count - made,))]
             captions = [self.rows[index].texts for index in indices[made:].tolist()]
             texts += [choices[int(torch.randint(len(choices), ()))] for choices in captions]
-        tokens, mask = self.corpus.batch(texts)
+        said = list(texts)
+        if self.house:  # its name alone should do too
+            said[made::4] = [self.house.names.get(text, text) for text in texts[made::4]]
+        tokens, mask = self.corpus.batch(said)
         sentence, words = self.gan.reader(tokens, mask)
         noise = torch.randn(count, settings.noise + settings.condition).to(sentence)
         noise[: count // 4] *= torch.rand(count // 4, 1).to(noise) if made else 1  # seed 0 is zero noise: know it well
@@ -111,4 +114,7 @@ class Pairs:
         if made:
             setting = take(firmed(sentence[:made, :GRADE].detach()), noise[:made, : settings.noise])
             real = torch.cat([grade(picture[:made], setting, weight[:made]), real[made:]])
-        return Batch(sentence, words, mask, noise, picture, real, weight, texture_of(setting))
+        texture = pad(
+            texture_of(setting), (0, 0, 0, count - made if self.house else 0)
+        )  # a house style is colour alone
+        return Batch(sentence, words, mask, noise, picture, real, weight, texture)

@@ -96,8 +96,8 @@ class RestyleRecipe(Recipe):
     def scores(self) -> dict[str, Tensor]:
         """The last stage's mean CIELAB distance from the real pictures, and equation 11's between their styles."""
         batch = self.held.draw(128 if self.flow.settings.stride > 1 else 8)
-        own, made, pictures = self._generate(batch)
-        style, real = made.styles[-1], self.flow.style(self.flow(batch.real), batch.weight)
+        own, _, pictures = self._generate(batch)
+        style, real = (self.flow.style(self.flow(picture), batch.weight) for picture in (pictures[-1], batch.real))
         start = own * self.preset.net.relative
         return {
             "colour": colour_loss(_square(pictures[-1]), _square(batch.real)),

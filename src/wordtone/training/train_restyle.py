@@ -24,13 +24,14 @@ from wordtone.training.export import export_gan
 from wordtone.training.house import House
 from wordtone.training.journal import summary
 from wordtone.training.mood_recipe import MoodRecipe
+from wordtone.training.naming import spare_brushwork
 from wordtone.training.pairs import Pairs
 from wordtone.training.presets import FINE_TUNING, GAN, choose
 from wordtone.training.restyle_recipe import RestyleRecipe
 from wordtone.training.runs import Run, Start
 from wordtone.training.sets import describe
 
-_STEPS, _FINE_STEPS = 3500, 400
+_STEPS, _FINE_STEPS = 3500, 300
 
 
 def train_restyle(
@@ -96,6 +97,8 @@ def train_restyle(
         gan.reader.mood.requires_grad_(False).eval()
     torch.manual_seed(run.seed)
     house = House(pictures, corpus) if earlier and labels and captioned else None
+    if house and isinstance(gan.reader, PretrainedReader):
+        spare_brushwork(gan.reader.mood, house.captions, labels, corpus)
     pairs, unseen = (Pairs(gan, flow.settings, some, labels, corpus, house) for some in (pictures, held))
     scores |= run.teach(RestyleRecipe(flow, preset, pairs, unseen if held else None), folder, steps)
 

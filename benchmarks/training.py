@@ -1,0 +1,124 @@
+"""How fast TSG-GAN trains, how much of a step is loading, and whether memory grows with the set.
+
+    python benchmarks/training.py speed DATA
+    python benchmarks/training.py memory DATA [--sizes 700 7000]
+
+Both read DATA/photos/train. Times are CPU times, in one process. Each preset runs over a flow of its own sizes, with
+fresh weights. `memory` gives each size its own process, and a set that repeats 50 small pictures under new captions.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+from PIL import Image
+
+from wordtone.models.card import Card
+from wordtone.nets.flow import Flow
+from wordtone.nets.tsg import TsgGan
+from wordtone.text.minilm import minilm
+from wordtone.text.tokens import Tokeniser
+from wordtone.text.vocabulary import Vocabulary
+from wordtone.training.corpus import Corpus
+from wordtone.training.labels import phrases
+from wordtone.training.pairs import Pairs
+from wordtone.training.presets import FLOW, GAN, choose
+from wordtone.training.recipe import Recipe
+from wordtone.training.restyle_recipe import RestyleRecipe
+from wordtone.training.runs import Run
+from wordtone.training.sets import Pictures, rows_of
+from wordtone.training.train_restyle import train_restyle
+
+CPU = torch.device("cpu")
+SPENT: Counter[str] = Counter()
+
+
+def timed(name: str, work: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        start, result = time.process_time(), work(*arguments)
+        SPENT[name] += time.process_time() - start
+        return result
+
+    return call
+
+
+def speed(data: Path, paper_batch: int) -> None:
+    rows, encoder = rows_of(data / "photos")[:64], minilm()
+    encoder.encode = timed("encoder", encoder.encode)
+    print("| Preset | Batch | Pictures a second | Loader | MiniLM on new texts |\n|---|---|---|---|---|")
+    for name, steps, changes in (("default", 15, []), ("paper", 2, [f"batch={paper_batch}"])):
+        preset, flow = choose(GAN, name, changes), Flow(FLOW[name].net).freeze()
+        words, labels = Vocabulary.of(text for row in rows for text in row.texts), phrases() * preset.made_pairs
+        pictures, corpus = (
+            Pictures(rows, flow.settings.side, CPU),
+            Corpus(Tokeniser(preset.net.text_encoder, words), CPU),
+        )
+        pictures.crops, corpus.batch = timed("loader", pictures.crops), timed("loader", corpus.batch)
+        gan = TsgGan(preset.net, flow.settings.channels, len(words))
+        if labels:
+            gan.reader.mood.requires_grad_(False).eval()
+        step = timed("step", RestyleRecipe(flow, preset, Pairs(gan, flow.settings, pictures, labels, corpus)).step)
+        if labels:  # a first step's overhead counts only beside quick ones
+            step()
+        SPENT.clear()
+        for _ in range(steps):
+            step()
+        loader, reading = (SPENT["loader"] - SPENT["encoder"]) / SPENT["step"], SPENT["encoder"] / SPENT["step"]
+        rate = steps * preset.batch / SPENT["step"]
+        print(f"| {name} | {preset.batch} | {rate:.3g} | {loader:.1%} | {reading:.0%} |", flush=True)
+
+
+class Sweep(Run):
+    """Reads every picture, as a long run would, and writes no model."""
+
+    def teach(self, recipe: Recipe, folder: Path, steps: int) -> dict[str, Any]:
+        for indices in torch.arange(len(recipe.pairs.pictures)).split(64):
+            recipe.pairs.pictures.crops(indices)
+        return super().teach(recipe, folder, steps)
+
+    def publish(self, write: Callable[[], Card]) -> Card:
+        return Card({}, {})
+
+
+def peak(data: Path, size: int) -> None:
+    with TemporaryDirectory() as name:
+        (train := Path(name, "set/train")).mkdir(parents=True)
+        rows = rows_of(data / "photos")[:50]
+        for number, row in enumerate(rows):
+            Image.open(row.path).convert("RGB").resize((80, 80)).save(train / f"{number}.jpg")
+        with (train / "metadata.jsonl").open("w") as table:
+            for index in range(size):
+                text = f"{rows[index % 50].texts[0]} {index}"
+                print(json.dumps({"file_name": f"{index % 50}.jpg", "text": text}), file=table)
+        train_restyle(Sweep(train.parent, Path(name, "model"), 3, device="cpu"), fresh=True)
+    print(f"| {size:,} | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("job", choices=["speed", "memory"])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[700, 7000])
+    parser.add_argument("--paper-batch", type=int, default=GAN["paper"].batch)
+    options = parser.parse_args()
+    if options.job == "speed":
+        speed(options.data, options.paper_batch)
+    elif len(options.sizes) == 1:
+        peak(options.data, *options.sizes)
+    else:
+        print("| Pictures | Peak memory |\n|---|---|", flush=True)
+        for size in options.sizes:
+            subprocess.run([sys.executable, __file__, "memory", options.data, "--sizes", str(size)], check=True)
+
+
+if __name__ == "__main__":
+    main()
