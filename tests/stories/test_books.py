@@ -86,7 +86,9 @@ def test_mistakes_are_named(make, options, cause):
         make(TEXT, **options)
 
 
-@pytest.mark.parametrize("text, cause", [("", "is empty"), ("***", "no text"), ("Жил-был у бабушки серенький козлик.", "reads English")])
+@pytest.mark.parametrize(
+    "text, cause", [("", "is empty"), ("***", "no text"), ("Жил-был у бабушки серенький козлик.", "reads English")]
+)
 def test_text_that_cannot_be_illustrated(make, text, cause):
     with pytest.raises(WordtoneError, match=cause):
         make(text)

@@ -37,8 +37,8 @@ class _Plate:
     row: Rows
     origin: str
     scene: int = 0
-    img: Element | None = None  # one of the document's own
-    picture: Picture | None = None
+    img: Element | None = None
+    picture: Picture | None = None  # one of the document's own
 
     def load(self, size: int) -> Picture:
         return self.picture or read(self.source, max_size=size)
@@ -120,10 +120,12 @@ class Illustrator:
 
     def bind(self) -> Book:
         """Restyle the pictures and put them in."""
-        plates = sorted(self._plates, key=lambda plate: (plate.scene, plate.origin == "own"))
+        plates = sorted(self._plates, key=lambda plate: plate.scene)
         self._stylist.settle(plate.load(256) for plate in spread(plates, _MOST_FITTED))
         for plate in self._bar(plates[::-1], "restyling", "picture"):
             self._insert(plate)
+        order: dict[Element | None, int] = {img: n for n, img in enumerate(self._document.body.iter("img"))}
+        plates.sort(key=lambda plate: order[plate.img])
         self._document.sources += [plate.source for plate in plates]
         texts = [passage.text for passage in self._passages]
         return Book([self._scene(plate) for plate in plates], texts, self.notes, self._document)
@@ -134,6 +136,7 @@ class Illustrator:
             figure = new("figure")
             figure.append(img := new("img"))
             passage.place(figure)
+            plate.img = img
         caption = own.caption_of(img) or figures.brief(figures.stored_caption(picture))
         img.set("alt", caption or figures.brief(self._reading(plate.scene).moment(plate.row)))
         picture, failure = self._stylist.dress(picture, passage.text)

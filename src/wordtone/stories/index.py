@@ -115,13 +115,15 @@ def _update(
             if isinstance(result, str):
                 note(result)
                 continue
-            with connection:  # one picture at a time, so that a run that is stopped loses nothing
-                if result[1]:
-                    connection.execute("REPLACE INTO rows VALUES (?, ?)", result)
-                entry = root + os.fsencode(name), stamps[name], result[0]
-                connection.execute("REPLACE INTO files VALUES (?, ?, ?)", entry)
-                for (row,) in connection.execute("SELECT row FROM rows WHERE digest = ?", result[:1]):
-                    found[name] = row
+            connection.execute(
+                "REPLACE INTO files VALUES (?, ?, ?)", (root + os.fsencode(name), stamps[name], result[0])
+            )
+            if result[1]:
+                connection.execute("REPLACE INTO rows VALUES (?, ?)", result)
+                connection.commit()  # each picture at once, so that a run that is stopped loses nothing
+            for (row,) in connection.execute("SELECT row FROM rows WHERE digest = ?", result[:1]):
+                found[name] = row
+        connection.commit()
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -94,7 +94,7 @@ def _split_off(piece: Piece) -> Element:
 class Outline:
     def __init__(self, document: Document) -> None:
         self._pieces: list[Piece] = []
-        self.around: dict[Element, list[Piece]] = {}
+        self.around: dict[Element | None, list[Piece]] = {}
         """For each of the document's own pictures, the text that holds it, or that before and after it."""
         blocks = [block for block in document.body if not block.get("class")]  # not a byline, nor the footnotes
         lengths = [len(text_of(block).split()) for block in blocks if block.tag in ("p", "ul", "ol", "blockquote")]

@@ -34,6 +34,7 @@ _VALUES = {
     "id": r"[\w:.-]+",
 }
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
+_SPACES = {"xmlns=": "http://www.w3.org/2000/svg", "xmlns:xlink=": "http://www.w3.org/1999/xlink"}
 _DRAWING = re.compile(r"<svg\b((?:(?!<svg\b).)*?</svg>)", re.DOTALL)
 
 
@@ -51,7 +52,7 @@ def drawings_as_pictures(markup: str) -> str:
     """Each inline SVG as an `img`, to be drawn like any other SVG."""
 
     def picture(drawing: re.Match[str]) -> str:
-        space = "" if "xmlns=" in drawing[1] else ' xmlns="http://www.w3.org/2000/svg"'
+        space = "".join(f' {name}"{address}"' for name, address in _SPACES.items() if name not in drawing[1])
         return f"<img src=data:image/svg+xml;base64,{b64encode(f'<svg{space}{drawing[1]}'.encode()).decode()} >"
 
     return _DRAWING.sub(picture, markup)
@@ -88,7 +89,7 @@ def to_document(path: Path, page: Element) -> Document:
         url_schemes=_SCHEMES,
         link_rel=None,
     )
-    body = parsed(f"<body>{safe}").body
+    (body,) = parsed(f"<body>{safe}").iter("body")
     tidy(body)
     pictures = {img: addresses.get(img.attrib.pop("data-picture", None), "") for img in body.iter("img")}
     return Document(path, body, pictures)

@@ -51,13 +51,18 @@ def _nest(body: Element) -> None:
             element.tag = "div"
         else:
             for block in blocks:
-                block.tag, block.tail = "span", "\n" + (block.tail or "")
+                block.tag, block.text, block.tail = "span", "\n" + (block.text or ""), "\n" + (block.tail or "")
                 block.attrib.clear()
     for table in body.iter("table"):
         cells = table.xpath("(.|thead)/tr/*")
         if len(cells) < 2 or next(table.iterdescendants("table", "h1", "h2"), None) is not None:  # a page's layout
             for part in [table, *table.xpath("caption|thead|(.|thead)/tr"), *cells]:
                 part.tag = "div"
+        for late in table.xpath("*[position() > 1][self::caption]"):
+            late.tag = "div"
+            table.addprevious(late)
+        for late in table.xpath("thead[preceding-sibling::tr or preceding-sibling::thead]"):
+            late.drop_tag()
     for listing in body.iter("dl"):
         loose = "".join(listing.xpath("text()")).strip()
         if loose or not re.fullmatch("((dt)+(dd)+)+", "".join(str(child.tag) for child in listing)):
@@ -71,16 +76,13 @@ def _nest(body: Element) -> None:
             figure.extend([above, caption])
     for element in body.iter(*_PARENTS):
         parent = element.getparent()
-        if parent is None or parent.tag not in _PARENTS[str(element.tag)]:
+        surplus = element.xpath("self::figcaption/following-sibling::figcaption[1]")
+        if parent is None or parent.tag not in _PARENTS[str(element.tag)] or surplus:
             element.tag = "div"
-        elif element.tag == "figcaption":
-            earlier = next(element.itersiblings("figcaption"), None) is not None
-            element.tag = "div" if earlier else element.tag
-            if not earlier and (element.getnext() is not None or (element.tail or "").strip()):
-                element.addprevious(rest := new("span", element.tail))
-                element.tail = None
-                parent.append(element)
-                rest.drop_tag()
+        elif element.tag == "figcaption":  # it must come last, and the text after it moves with it
+            parent.append(element)
+            element.addprevious(new("span", element.tail))
+            element.tail = None
 
 
 def _wrap_loose(box: Element, tag: str, allowed: Collection[str]) -> None:

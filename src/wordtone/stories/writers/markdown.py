@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from copy import deepcopy
 from pathlib import Path
@@ -20,6 +20,12 @@ from wordtone.stories.readers.markdown import flattened, is_inert, parser
 
 
 class _Converter(MarkdownConverter):
+    escape: Callable[[str, set[str]], str]  # which the library's stubs lack
+
+    def __init__(self, notes: dict[str | None, int]) -> None:
+        super().__init__(heading_style=ATX, bullets="-", escape_misc=True)
+        self._notes = notes
+
     def convert_img(self, el: Any, text: str, parent_tags: set[str]) -> str:
         return f"![{self.escape(' '.join(el['alt'].split()), parent_tags)}]({el['src']})"
 
@@ -31,7 +37,7 @@ class _Converter(MarkdownConverter):
 
     def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
         note = el.a and el.a.get("href", "")[1:]
-        return f"[^{self.options['notes'][note]}]" if note in self.options["notes"] else text
+        return f"[^{self._notes[note]}]" if note and note in self._notes else text
 
 
 def write(document: Document, target: Path, force: bool) -> None:
@@ -75,7 +81,7 @@ def _blocks(document: Document, folder: str) -> Iterator[str]:
         img.set("src", f"{folder}/{img.get('src')}")
     items = body.findall("ol[@class='notes']/li")
     notes = {item.get("id"): number for number, item in enumerate(items, 1)}
-    converter = _Converter(heading_style=ATX, bullets="-", escape_misc=True, notes=notes)
+    converter = _Converter(notes)
 
     def converted(block: Element) -> str:
         etree.strip_attributes(block, "data-source")
