@@ -169,7 +169,7 @@ _TAGS = ["p", "b", "a", "div", "ul", "li", "h2", "table", "tr", "td", "dl", "dt"
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=80)
 @given(st.lists(st.sampled_from([f"<{end}{tag}>" for tag in _TAGS for end in ("", "", "/")] + ["w"] * 20), max_size=30))
 def test_any_tag_soup_keeps_its_words_and_is_well_nested(document, parts):
-    body = document("".join(parts), "a.html").body
+    body = document("".join(["<body>", *parts]), "a.html").body
     assert body.text_content().count("w") == parts.count("w")
     assert not "".join(body.xpath("text() | .//ul/text()")).strip()
     assert not body.xpath("b | a | .//div | .//ul/*[not(self::li)] | .//li[not(parent::ul)] | .//p//p | .//b//p")
