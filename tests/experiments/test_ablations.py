@@ -48,7 +48,7 @@ def test_rows_get_equal_steps_and_a_broken_run_resumes(command, colours, trained
         assert command(*words, 7)[0] == 130
     status, out, _ = command(*words, 7, "--json")
     assert status == 0 and len(trained) == len({(run.changes, run.seed) for run in trained}) == 5 * 2
-    assert {(run.steps, run.preset, run.force) for run in trained} == {(7, "paper", False)}
+    assert {(run.steps, run.preset, run.force, run.keep_going) for run in trained} == {(7, "paper", False, True)}
     table = json.loads(out)["tables"]["III"]
     assert table["rows"]["full"]["paper"]["fid"] == 4.87 and table["rows"]["full"]["here"]["fid"]["samples"] == 2
     assert [ordering["verdicts"]["psnr"] for ordering in table["orderings"]] == ["reversed", "holds"]

@@ -126,3 +126,10 @@ def test_a_missing_extra_is_named(command, monkeypatch):
     monkeypatch.delitem(sys.modules, "wordtone.experiments.score_drawing")
     monkeypatch.setitem(sys.modules, "tqdm", None)
     assert ".[evaluate]" in command("evaluate", "set")[2]
+
+
+def test_the_shipped_model_draws_a_set_whose_subject_it_knows(command, colours):
+    status, out, _ = command("evaluate", colours, "--limit", 3, "--json")
+    report = json.loads(out)
+    assert status == 0 and report["kind"] == "generate" and report["rows"]["model"]["variation"]["value"] > 0
+    assert all(report["rows"][row]["dino_distance"]["value"] > 0 for row in ("model", "stage 1", "real"))

@@ -45,8 +45,9 @@ class Ablations:
         return reports
 
     def _run(self, name: str, model: Path, seed: int) -> Run:
-        preset, changes = VARIANTS[name]
-        return Run(self.sampling.data, model, self.steps, preset, (*self.changes, *changes), seed, device=self.device)
+        """A variant that collapses is a result, so it runs its steps like the rest."""
+        preset, changes = VARIANTS[name].preset, (*self.changes, *VARIANTS[name].changes)
+        return Run(self.sampling.data, model, self.steps, preset, changes, seed, device=self.device, keep_going=True)
 
     def _check(self, names: Sequence[str]) -> None:
         """Find mistakes before the hours of work, and claim the folder."""
