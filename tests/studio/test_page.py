@@ -105,7 +105,7 @@ def test_drawing(page, command, tmp_path):
     page.get_by_role("radio", name="Monet").check()
     page.get_by_role("radio", name="Seed 5").check()
     settle(page)
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_role("alert")).to_be_empty()
     assert page.locator("#draw .seeds img[src]").count() == 8
     drawn = np.asarray(Image.open(download(page, "The chosen picture").path()))
     assert np.array_equal(drawn, wordtone.generate("a yellow flower", style="monet", seed=5))

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from wordtone.errors import PictureError
+from wordtone.studio.memory import trim
 from wordtone.studio.photos import Photo, StoryPicture, check_pixels, for_screen
 from wordtone.studio.routes.common import Id, gives
 from wordtone.studio.scratch import scratch
@@ -85,6 +86,7 @@ async def _receive(request: Request, shop: Workshop, name: str, read: Callable[[
                 file.write(chunk)
 
         def decode() -> Item:
+            trim()
             check_pixels(path, shop.limits.pixels)
             return read(path)
 
