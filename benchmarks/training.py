@@ -99,7 +99,7 @@ def peak(data: Path, size: int) -> None:
             for index in range(size):
                 text = f"{rows[index % 50].texts[0]} {index}"
                 print(json.dumps({"file_name": f"{index % 50}.jpg", "text": text}), file=table)
-        train_restyle(Sweep(train.parent, Path(name, "model"), 3, device="cpu"), fresh=True)
+        train_restyle(Sweep(train.parent, Path(name, "model"), 3, device="cpu"))
     print(f"| {size:,} | {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB |")
 
 

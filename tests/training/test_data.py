@@ -83,6 +83,12 @@ def test_a_source_can_be_left_out(captioned, tmp_path):
         Run(captioned, tmp_path, 1, exclude=["dgo"]).rows(pictures=captioned)
 
 
+def test_a_drawing_model_in_the_folder_counts_as_trained_there(captioned, tmp_path):
+    card = Card.read(SHIPPED)
+    Card(card.parts | {"generate": {}}, card.files | {"draw.safetensors": "the user's own"}).write(tmp_path)
+    assert Run(captioned, tmp_path, 1).parts_in_out() == {"generate"}
+
+
 def test_a_run_builds_on_the_parts_trained_in_its_folder(captioned, tmp_path):
     out = shutil.copytree(SHIPPED, tmp_path / "m")
     card = Card.read(out)

@@ -43,33 +43,29 @@ def gan_recipe(folder):
     preset, rows = choose(GAN, "default", ["text_encoder=lstm", "batch=4"]), rows_of(folder)
     flow, words = Flow(FlowSettings()).freeze(), Vocabulary.of(text for row in rows for text in row.texts)
     gan, corpus = TsgGan(preset.net, flow.settings.channels, len(words)), Corpus(Tokeniser("lstm", words), CPU)
-    return RestyleRecipe(flow, preset, Pairs(gan, flow.settings, Pictures(rows, 64, CPU), [], corpus))
+    recipe = RestyleRecipe(flow, preset, Pairs(gan, flow.settings, Pictures(rows, 64, CPU), [], corpus))
+    recipe.scores, recipe.samples = dict, lambda: None  # they would take longer than the steps
+    return recipe
 
 
 @pytest.mark.parametrize("make", [flow_recipe, gan_recipe])
 def test_a_broken_run_resumes_to_the_same_weights(make, captioned, tmp_path, monkeypatch):
     whole, broken, resumed = (make(captioned) for _ in range(3))
-    loop.train(whole, tmp_path / "whole", 5, seed=1)
+    loop.train(whole, tmp_path / "whole", 4, seed=1)
     monkeypatch.setattr(loop, "_SAVE_SECONDS", 0)
-    steps = iter([broken.step] * 3)
+    steps = iter([broken.step] * 2)
     monkeypatch.setattr(broken, "step", lambda: next(steps)())
     with pytest.raises(StopIteration):
-        loop.train(broken, tmp_path / "broken", 5, seed=1)
-    loop.train(resumed, tmp_path / "broken", 5, seed=1)
+        loop.train(broken, tmp_path / "broken", 4, seed=1)
+    loop.train(resumed, tmp_path / "broken", 4, seed=1)
     torch.testing.assert_close(resumed.nets.state_dict(), whole.nets.state_dict(), rtol=0, atol=0)
     assert kept(tmp_path / "broken") == kept(tmp_path / "whole")
 
 
 def test_the_flow_learns(captioned, tmp_path):
-    def error():
-        torch.manual_seed(5)
-        copy, attempt, _ = recipe.regrading(recipe.pictures.draw(64, 4))
-        return (copy - attempt).abs().mean()
-
-    recipe = flow_recipe(captioned)
-    before = error()
-    loop.train(recipe, tmp_path, 60, seed=0)
-    assert error() < 0.9 * before
+    loop.train(flow_recipe(captioned), tmp_path, 60, seed=0)
+    before, after = (row["colour"] for row in journal.rows_in(tmp_path / "scores.jsonl"))
+    assert after < 0.9 * before
 
 
 def test_a_run_broken_at_any_write_ends_with_the_same_files(line, tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import timedelta
@@ -11,6 +11,7 @@ from typing import Any
 
 from wordtone.cli.options import whole
 from wordtone.errors import MissingExtraError
+from wordtone.models.card import Card
 
 _RESTYLE_STEPS = "300, or 3500 from nothing"
 _STAGES = ["reader", "scope", "sampler", "first", "second", "styled"]
@@ -78,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
         from wordtone.training.train_restyle import train_restyle
 
     job = (DryRun if args.dry_run else Run)(**{field.name: getattr(args, field.name) for field in fields(Run)})
-    trainers = {
+    trainers: dict[str, Callable[[], Card | None]] = {
         "flow": lambda: train_flow(job, args.paintings),
         "painter": lambda: train_painter(job, args.model, fresh=args.fresh, paintings=args.paintings),
         "restyle": lambda: train_restyle(

@@ -20,7 +20,7 @@ class Colouring(NamedTuple):
     spread: Tensor  # the covariance of a and b about those
 
 
-# Measured on 275 of the photos that the shipped model learnt from.
+# The colouring of 275 of the photos that the shipped model learnt from, to within half a unit.
 ORDINARY = Colouring(
     torch.tensor([[0.0, 6, 14, 21, 31, 42, 53, 65, 75, 86, 99]]),
     torch.tensor([[[0.6, 0.3, 2.3, 3.5, 2.8, 2.7, 1.0, -0.3, -0.3], [-0.3, 0, 2.4, 5.7, 6.5, 9.3, 4.3, 1.7, 0.5]]]).mT,

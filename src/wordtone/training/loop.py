@@ -119,7 +119,7 @@ class _Loop:
     def _learn(self) -> dict[str, float]:
         try:
             losses = team.mean({name: loss.item() for name, loss in self.recipe.step().items()})
-        except torch.linalg.LinAlgError:
+        except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
             self._stop("diverged: a layer can no longer be inverted")
         if not math.isfinite(sum(losses.values())):
             self._stop("diverged: its losses are no longer numbers")

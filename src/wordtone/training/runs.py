@@ -63,7 +63,8 @@ class Run:
         if not (self.out / CARD).is_file():
             return set()
         card, shipped = Card.read(self.out), Card.read(SHIPPED).files
-        return {part for part in card.parts if card.files.get(name := f"{part}.safetensors") != shipped.get(name)}
+        weights = {part: "draw.safetensors" if part == "generate" else f"{part}.safetensors" for part in card.parts}
+        return {part for part, name in weights.items() if card.files.get(name) != shipped.get(name)}
 
     def held_out(self, folder: Path, *, captioned: bool = False) -> list[Row]:
         """The rows of `val` that a run is scored on, if the set has any."""

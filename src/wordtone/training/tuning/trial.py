@@ -32,7 +32,7 @@ class TrialRun(Run):
 
     @classmethod
     def of(cls, run: Run, stage: str) -> "TrialRun":
-        return cls(**asdict(run) | {"out": run.out / "trials", "force": False}, stage=stage, shared=run.out / "cache")
+        return cls(**asdict(replace(run, out=run.out / "trials", force=False)), stage=stage, shared=run.out / "cache")
 
     def for_trial(self, trial: optuna.Trial) -> "TrialRun":
         changes = [*self.changes, *(f"{name}={value}" for name, value in trial.params.items())]
