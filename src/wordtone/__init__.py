@@ -3,6 +3,7 @@
 from wordtone.drawing.api import Drawing, generate
 from wordtone.errors import WordtoneError
 from wordtone.restyling.api import Look, restyle
+from wordtone.stories import illustrate
 
 __version__ = "0.1.0"
-__all__ = ["Drawing", "Look", "WordtoneError", "generate", "restyle"]
+__all__ = ["Drawing", "Look", "WordtoneError", "generate", "illustrate", "restyle"]

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch.nn import functional as F
 
 import wordtone
-from wordtone.drawing.drawer import PLAN, drawer
+from wordtone.drawing.drawer import DRAWN, PLAN, drawer
 from wordtone.drawing.styles import DESCRIPTION
 from wordtone.nets.drawing.layers import Layer
 from wordtone.nets.drawing.stackgan import StackGan
@@ -60,13 +60,15 @@ def test_the_command_writes_a_model_that_draws_as_its_networks_do(command, views
     gan.load_state_dict(load_file(tmp_path / "model/draw.safetensors"))
     text = torch.tensor(drawer("model").read("a blue view")[0])
     random = np.random.default_rng(3)
-    shapes = (1, PLAN + sum(gan.first.sizes)), (1, 1, 256, 256)
+    shapes = (1, DRAWN + sum(gan.first.sizes)), (1, 1, 256, 256)
     noise, grain = (torch.tensor(random.standard_normal(shape, np.float32)) for shape in shapes)
     style = Style(torch.zeros(1, DESCRIPTION), torch.eye(len(STYLES))[[list(STYLES).index("monet")]])
     with torch.no_grad():
         expected = gan.styled(gan.sketch(text, noise, grain[..., -64:, -64:]), text, grain, style).clamp(0, 1)
     drawn = wordtone.generate("a blue view", style="monet", seed=3, model="model", any_subject=True)
-    assert np.abs(np.asarray(drawn) - 255 * expected[0].permute(1, 2, 0).numpy()).mean() < 1
+    assert (
+        np.abs(np.asarray(drawn)[:, :: random.choice([1, -1])] - 255 * expected[0].permute(1, 2, 0).numpy()).mean() < 1
+    )
 
 
 def test_a_stage_resumes_to_the_same_weights(views, tmp_path):

@@ -5,13 +5,20 @@ import warnings
 from collections.abc import Sequence
 
 from wordtone import __version__
-from wordtone.cli import restyle, train
+from wordtone.cli import evaluate, generate, illustrate, prepare, restyle, serve, study, train, tune
 from wordtone.cli.options import Parser
 from wordtone.errors import WordtoneError
 
 _COMMANDS = {
     "restyle": (restyle, "give photos or videos the colour and texture of a sentence"),
+    "generate": (generate, "draw a caption, in any painting's style"),
+    "illustrate": (illustrate, "give a story or an article pictures that suit it"),
+    "serve": (serve, "open the studio, a local web page with an HTTP API"),
+    "prepare": (prepare, "make a training set from pictures and their captions"),
     "train": (train, "train a model on your own pictures"),
+    "tune": (tune, "search for the best training settings"),
+    "evaluate": (evaluate, "score a model beside its controls"),
+    "study": (study, "make or score a user study"),
 }
 
 

@@ -18,6 +18,8 @@ from wordtone.text.vocabulary import Vocabulary
 
 SMALL, SIDE = 64, 256
 PLAN = 64  # numbers in a picture's plan, and in a caption's features
+SHADE = 8  # the side of the map of light and dark that goes with a plan
+DRAWN = PLAN + SHADE**2
 MAX_CAPTION = 1000
 
 
@@ -31,7 +33,7 @@ class Drawer:
         self._model, part = model, model.card.parts["generate"]
         self.subjects: list[str] = part["subjects"]
         self.styles: list[str] = part["styles"]
-        self._noise: int = PLAN + part["settings"]["z_dim"] + part["settings"]["embedding_dim"]
+        self._noise: int = DRAWN + part["settings"]["z_dim"] + part["settings"]["embedding_dim"]
         self._tokeniser = Tokeniser("minilm", Vocabulary.read(model.file("captions.txt")))
 
     def read(self, caption: str) -> tuple[Planes, bool]:
@@ -55,7 +57,10 @@ class Drawer:
         (small,) = self._model.graph("first")(text=text, noise=noise, grain=grain[..., -SMALL:, -SMALL:])
         second = self._model.graph("styled" if style else "second")
         (large,) = second(small=small, text=text, grain=grain, **(style._asdict() if style else {}))
-        return [Image.fromarray(as_depth(x[0].transpose(1, 2, 0).clip(0, 1), np.uint8)) for x in (small, large)]
+        way = random.choice([1, -1])  # Stage I learns each subject facing one way
+        return [
+            Image.fromarray(as_depth(x[0].transpose(1, 2, 0)[:, ::way].clip(0, 1), np.uint8)) for x in (small, large)
+        ]
 
 
 _drawer = lru_cache(maxsize=4)(Drawer)

@@ -98,7 +98,7 @@ GAN = {
 FINE_TUNING = ("batch=32", "rate=1e-3", "text_rate=3e-3")
 
 Preset = TypeVar("Preset", DrawingPreset, FlowPreset, GanPreset, PainterPreset)
-_MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare", "_epoch", "paired_share", "iterations")
+_MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare", "_epoch", "paired_share", "iterations", "loose_steps")
 _ALLOWED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "betas": (lambda betas: max(betas) < 1, "below 1"),
     "df_dim": (lambda width: width % 2 == 0, "even"),

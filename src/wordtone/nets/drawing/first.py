@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from wordtone.drawing.drawer import PLAN
+from wordtone.drawing.drawer import PLAN, SHADE
 from wordtone.nets.drawing.layers import CONDITION, Layer
 from wordtone.nets.generator import ConditioningAugmentation
 from wordtone.nets.settings import DrawingSettings
@@ -29,9 +29,13 @@ class First(nn.Module):
         self.layers = nn.ModuleList(Layer(a, b, scale=2, normalise=True) for a, b in pairwise(widths))
         self.refine = Layer(widths[1], widths[1], normalise=True)
         self.rgb = nn.Conv2d(widths[-1], 3, 3, padding=1)
+        self.shading = nn.Conv2d(1, widths[1], 3, padding=1, bias=False)
+        nn.init.zeros_(self.shading.weight)
 
     def forward(self, text: Tensor, plan: Tensor, noise: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
-        """The picture in 0..1, and the conditioning's divergence. `noise` is `z_dim` + `embedding_dim` wide."""
+        """The picture in 0..1, and the conditioning's divergence. A shade follows the plan in `plan`, and `noise` is
+        `z_dim` + `embedding_dim` wide."""
+        plan, shade = plan[:, :PLAN], plan[:, PLAN:].unflatten(1, (1, SHADE, SHADE))
         z, jitter = noise.split(self.sizes, 1)
         caption, divergence = self.augment(text, jitter)
         condition = self.condition(torch.cat([plan, 0.5 * z, caption], 1))
@@ -39,5 +43,6 @@ class First(nn.Module):
         for index, layer in enumerate(self.layers):
             x = layer(x, condition, grain)
             if index == 0:
+                x = x + self.shading(2 * shade)
                 x = x + self.refine(x, condition, grain)
         return 0.5 + 0.52 * self.rgb(x).tanh(), divergence

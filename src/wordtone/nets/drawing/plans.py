@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from wordtone.drawing.drawer import PLAN
+from wordtone.drawing.drawer import PLAN, SHADE
 from wordtone.nets.drawing.backbone import WIDTHS
 
 _PARTS = (PLAN - 40, 20, 20)  # kind, layout and colour
+LAYOUT = slice(_PARTS[0], _PARTS[0] + _PARTS[1])
 _LEVELS = 4  # of each channel, in the histogram
 
 
@@ -25,6 +26,12 @@ def traits(picture: Tensor, maps: list[Tensor]) -> list[Tensor]:
     histogram = torch.einsum("bpi,bpj,bpk->bijk", red * middle[:, None], green, blue).flatten(1)
     colour = torch.cat([4 * (histogram + 0.003).sqrt(), F.avg_pool2d(small, 4).flatten(1)], 1)
     return [kind, layout, colour]
+
+
+def shade_of(picture: Tensor) -> Tensor:
+    """Where a picture is light and where dark. Given only a plan, Stage I would draw one shape for each caption."""
+    light = F.adaptive_avg_pool2d(picture.mean(1, keepdim=True), SHADE).flatten(1)
+    return 7 * (light - light.mean(1, keepdim=True))
 
 
 class _Summary(nn.Module):

@@ -1,10 +1,10 @@
-"""From a caption's expected plan to one particular plan: conditioning augmentation with a learnt distribution."""
+"""From a caption's expected plan to one plan and shade: conditioning augmentation with a learnt distribution."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from wordtone.drawing.drawer import PLAN
+from wordtone.drawing.drawer import DRAWN, PLAN
 
 _STEPS = 10
 _GUIDANCE = 1.5  # above 1, plans keep closer to the caption than real pictures do
@@ -15,11 +15,11 @@ class Sampler(nn.Module):
 
     def __init__(self, width: int = 320) -> None:
         super().__init__()
-        self.enter = nn.Linear(2 * PLAN + 8, width)
+        self.enter = nn.Linear(DRAWN + PLAN + 8, width)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(width), nn.SiLU(), nn.Linear(width, width)) for _ in "123"
         )
-        self.leave = nn.Sequential(nn.SiLU(), nn.Linear(width, PLAN))
+        self.leave = nn.Sequential(nn.SiLU(), nn.Linear(width, DRAWN))
 
     def velocity(self, plan: Tensor, time: Tensor, text: Tensor) -> Tensor:
         x = self.enter(torch.cat([plan, text, 2 * (time * torch.pi * torch.arange(1, 9).to(time)).cos()], 1))

@@ -42,12 +42,15 @@ class Second(nn.Module):
         self.fine = Layer(2 * half, 2 * half)
         self.rgb = nn.Conv2d(half, 3, 3, padding=1)
         self.style = StyleInput(4 * half) if styled else None
+        for layer in self.modules():
+            if isinstance(layer, Layer):  # with no grain, all that it can draw on a flat ground is a regular pattern
+                nn.init.normal_(layer.grain, std=0.005)
 
     def forward(
         self, small: Tensor, text: Tensor, grain: Tensor, style: Style | None = None, window: Window = WHOLE
     ) -> Tensor:
         """Draws the `window` of `small`, four times as large. Colours may stray a little outside 0..1."""
-        base = small[..., window[0], window[1]]
+        base, grain = small[..., window[0], window[1]], 3 * grain  # so that its strength is learnt sooner
         x = self.stem((4 * base - 2).contiguous(memory_format=torch.channels_last))
         if self.style is None:
             condition = self.condition(text)

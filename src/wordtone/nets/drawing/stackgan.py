@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from wordtone.drawing.drawer import PLAN, SIDE, SMALL
+from wordtone.drawing.drawer import DRAWN, PLAN, SIDE, SMALL
 from wordtone.drawing.styles import DESCRIPTION
 from wordtone.nets.drawing.critic import Critic
 from wordtone.nets.drawing.first import First
@@ -39,7 +39,7 @@ class StackGan(nn.Module):
         self.critics = nn.ModuleDict({stage: critic(settings, *sizes) for stage, sizes in judged.items()})
 
     def sketch(self, text: Tensor, noise: Tensor, grain: Tensor) -> Tensor:
-        """Stage I from a caption's features alone. The first PLAN numbers of `noise` choose the plan."""
-        plan = torch.zeros_like(text) if self.settings.tiled else self.sampler(text, noise[:, :PLAN])
-        picture: Tensor = self.first(text, plan, noise[:, PLAN:], grain)[0]
+        """Stage I from a caption's features alone. The first DRAWN numbers of `noise` choose the plan."""
+        plan = torch.zeros_like(text) if self.settings.tiled else self.sampler(text, noise[:, :DRAWN])
+        picture: Tensor = self.first(text, plan, noise[:, DRAWN:], grain)[0]
         return picture

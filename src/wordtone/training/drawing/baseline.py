@@ -1,5 +1,7 @@
 """The paper's baseline (section 3.1): draw without a style, then move the pixels by iterative style transfer."""
 
+from __future__ import annotations
+
 from PIL import Image
 
 from wordtone.drawing.api import Drawing

@@ -42,7 +42,7 @@ class Duel(Recipe, Generic[Generator]):
         ]
 
     def lesson(self, count: int) -> Lesson:
-        return self.material.lesson(self.material.album.draw(count), self.preset.num_embeddings)
+        return self.material.lesson(self.material.turned(self.material.album.draw(count)), self.preset.num_embeddings)
 
     def look(self, real: Tensor, fake: Tensor) -> tuple[Seen, Seen]:
         if self.preset.net.tiled:
@@ -90,7 +90,7 @@ class Duel(Recipe, Generic[Generator]):
 
     def exam(self, count: int) -> Lesson:
         """Of the pictures that it is scored on, at most so many, each once."""
-        return self.held.lesson(2 * torch.randperm(len(self.held.album.rows))[:count])
+        return self.held.lesson(self.held.turned(2 * torch.randperm(len(self.held.album.rows))[:count]))
 
     def tried(self) -> tuple[Tensor, Tensor] | None:
         """Real pictures, and the averaged generator's drawings of the same."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from wordtone.drawing.drawer import PLAN, SIDE, SMALL
+from wordtone.drawing.drawer import DRAWN, PLAN, SIDE, SMALL
 from wordtone.files import atomic
 from wordtone.nets.drawing.stackgan import StackGan
 from wordtone.nets.drawing.styles import Style
@@ -22,7 +22,7 @@ def export_drawing(gan: StackGan, vocabulary: Vocabulary, folder: Path) -> list[
     known = gan.styled.style.embedding.known
     text, grain = torch.randn(1, PLAN) / 2, torch.randn(1, 1, SIDE, SIDE)
     reading = {"tokens": torch.randn(1, 9, WIDTH) / 4, "mask": torch.ones(1, 9)}
-    noise = torch.randn(1, PLAN + sum(gan.first.sizes))
+    noise = torch.randn(1, DRAWN + sum(gan.first.sizes))
     sketching = {"text": text, "noise": noise, "grain": torch.randn(1, 1, SMALL, SMALL)}
     finishing = {"small": torch.rand(1, 3, SMALL, SMALL), "text": text, "grain": grain}
     styling = finishing | {"description": known[:1].clone(), "named": torch.zeros(1, len(known))}

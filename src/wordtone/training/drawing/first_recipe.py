@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from wordtone.drawing.drawer import SMALL
+from wordtone.drawing.drawer import PLAN, SMALL
+from wordtone.nets.drawing.plans import shade_of
 from wordtone.nets.drawing.stackgan import AnyFirst, StackGan
 from wordtone.training.drawing.duel import Duel
 from wordtone.training.drawing.material import Material
@@ -24,13 +25,18 @@ class FirstRecipe(Duel[AnyFirst]):
         super().__init__(gan.first, gan.critics["first"], preset, material, preset.batch)
 
     def step(self) -> dict[str, Tensor]:
-        lesson = self.lesson(self.batch)
+        lesson, loose = self.lesson(self.batch), self.steps < self.preset.loose_steps
+        if loose:
+            lesson = self.material.lesson(self.material.album.draw(self.batch), self.preset.num_embeddings)
+            lesson.plan[:, PLAN:] = 0
+        small = self.material.album.small(lesson.views)
         made, divergence = sketch(self.generator, lesson.text, lesson.plan)
-        real, fake = self.look(self.material.album.small(lesson.views), made)
+        real, fake = self.look(small, made)
         conditions, losses = lesson.text, {"divergence": divergence}
         if real.maps:
-            conditions = torch.cat([lesson.text, lesson.plan], 1)
+            conditions = torch.cat([lesson.text, lesson.plan[:, :PLAN]], 1)
             losses["plan"] = F.mse_loss(self.material.planner(*fake), self.material.planner(*real))
+            losses["shade"] = F.mse_loss(shade_of(made), shade_of(small)) * ~loose
         return self.fight(real, fake, torch.stack([conditions, conditions.roll(1, 0)]), losses)
 
     def rehearse(self, generator: AnyFirst) -> None:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from wordtone.files import atomic
 from wordtone.nets.drawing.backbone import Backbone
-from wordtone.nets.drawing.plans import Planner, traits
+from wordtone.nets.drawing.plans import LAYOUT, Planner, shade_of, traits
 from wordtone.nets.drawing.stackgan import StackGan
 from wordtone.text.tokens import Tokeniser
 from wordtone.text.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ _FITTED = 2048
 class Lesson(NamedTuple):
     views: Tensor
     text: Tensor
-    plan: Tensor
+    plan: Tensor  # and its shade
 
 
 class Material:
@@ -76,8 +76,20 @@ class Material:
 
         return kept(self.album.folder / f"texts{self.edition}.npy", len(self.album.rows), read)
 
+    @cached_property
+    def _facing(self) -> Tensor:
+        """For each picture, where it lies along the way in which mirroring changes layouts most."""
+        change = (self.plans[::2, LAYOUT] - self.plans[1::2, LAYOUT]).cpu() / 2
+        way = torch.linalg.eigh(change.T @ change)[1][:, -1]
+        facing: Tensor = change @ way * way[way.abs().argmax()].sign()
+        return facing
+
+    def turned(self, views: Tensor) -> Tensor:
+        """The same pictures, with any that face a side all facing one. Half the poses are learnt in half the time."""
+        return views // 2 * 2 + (torch.rand(len(views)) < (2 * self._facing[views // 2]).sigmoid())
+
     def lesson(self, views: Tensor, averaged: int = 1) -> Lesson:
         choices = torch.randint(self.texts.shape[1], (len(views), averaged))
         text = torch.tensor(self.texts[views.numpy()[:, None] // 2, choices.numpy()]).float().mean(1)
-        plan = self.plans[views]
+        plan = torch.cat([self.plans[views], shade_of(self.album.small(views))], 1)
         return Lesson(views, text.to(plan), plan + BLUR * torch.randn_like(plan))

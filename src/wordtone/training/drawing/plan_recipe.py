@@ -17,7 +17,7 @@ class PlanRecipe(Recipe):
         self.optimisers = [torch.optim.AdamW(sampler.parameters(), 3e-3, (0.9, 0.99), weight_decay=0.05, fused=True)]
 
     def step(self) -> dict[str, Tensor]:
-        lesson = self.material.lesson(self.material.album.draw(384))
+        lesson = self.material.lesson(self.material.turned(self.material.album.draw(256)))
         loss = self.sampler.loss(lesson.plan, lesson.text)
         descend(self.optimisers[0], loss, clip=1)
         return {"velocity": loss}

@@ -10,7 +10,7 @@ class DrawingPreset:
     net: DrawingSettings = field(default_factory=DrawingSettings)
     batch: int = 16
     second_batch: int = 8
-    generator_lr: float = 7e-4
+    generator_lr: float = 1e-3
     discriminator_lr: float = 1e-3
     betas: tuple[float, float] = (0.0, 0.99)
     lr_decay_epoch: int = 0  # the rates halve after each so many epochs; 0 is never
@@ -19,6 +19,8 @@ class DrawingPreset:
     num_embeddings: int = 1  # so many of them are averaged at each draw
     divergence_weight: float = 0.02  # on conditioning augmentation
     plan_weight: float = 4.0  # on Stage I's picture having the plan that it was given
+    shade_weight: float = 6.0  # and the shade
+    loose_steps: int = 0  # at first, for so many steps, it is given no shade and subjects that face either way
     paired_share: float = 0.4  # of Stage II's inputs, so many are shrunken real pictures and not Stage I's
     layout_weight: float = 20.0  # on Stage II keeping the broad colours
     likeness_weight: float = 3.0  # on its features matching those of a picture that was shrunk

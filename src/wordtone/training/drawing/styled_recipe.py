@@ -58,6 +58,6 @@ class StyledRecipe(Duel[AnySecond]):
     def samples(self) -> Tensor:
         """Rows: the bootstrap's pictures, and Stage II's drawings of the same plans in the same styles."""
         views, styled, _, style = self._bootstrap.draw(6)
-        lesson = self.material.lesson(views)
+        lesson = self.material.lesson(self.material.turned(views))
         small = sketch(self._first, lesson.text, lesson.plan)[0]
         return torch.stack([styled, self.settled(0)(small, lesson.text, grain_for(small, SIDE), style)])
