@@ -23,7 +23,7 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="wordtone", description="Give a photo the colour and texture of any sentence.")
+    parser = Parser(prog="wordtone", description="Give a photo the colour and texture of any sentence, or draw one.")
     parser.add_argument("--version", action="version", version=f"wordtone {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (command, summary) in _COMMANDS.items():

@@ -13,12 +13,21 @@ from wordtone.training.drawing.material import Material
 from wordtone.training.drawing.presets import DrawingPreset
 
 
-def any_window(crop: int) -> tuple[Window, Window]:
-    """The same random square of a small picture and of a large one. Edges come up as often as the middle does."""
-    side = crop // 4
-    top, left = (torch.randint(SMALL - side + 17, (2,)) - 8).clamp(0, SMALL - side).tolist()
+def _windows(top: int, left: int, side: int) -> tuple[Window, Window]:
+    """The same square of a small picture and of a large one."""
     small, large = ((slice(k * top, k * (top + side)), slice(k * left, k * (left + side))) for k in (1, 4))
     return small, large
+
+
+def any_window(crop: int) -> tuple[Window, Window]:
+    """It favours the edges, which would otherwise seldom be seen."""
+    side = crop // 4
+    top, left = (torch.randint(SMALL - side + 17, (2,)) - 8).clamp(0, SMALL - side).tolist()
+    return _windows(top, left, side)
+
+
+def middle_window(crop: int) -> tuple[Window, Window]:
+    return _windows((SIDE - crop) // 8, (SIDE - crop) // 8, crop // 4)
 
 
 def grain_for(pictures: Tensor, side: int) -> Tensor:
@@ -55,11 +64,10 @@ class SecondRecipe(Duel[AnySecond]):
 
     def tried(self) -> tuple[Tensor, Tensor]:
         """The middle of each picture."""
-        (views, text, plan), margin = self.exam(32), (SIDE - self._crop) // 2
-        window, crop = (slice(margin // k, (SIDE - margin) // k) for k in (4, 1))
+        (views, text, plan), (window, crop) = self.exam(32), middle_window(self._crop)
         small = sketch(self._first, text, plan)[0]
-        made = self.settled(0)(small, text, grain_for(small, self._crop), None, (window, window))
-        return self.held.album.large(views)[..., crop, crop], made
+        made = self.settled(0)(small, text, grain_for(small, self._crop), None, window)
+        return self.held.album.large(views)[..., crop[0], crop[1]], made
 
     def samples(self) -> Tensor:
         """Rows: Stage I's pictures, and Stage II's."""

@@ -12,7 +12,7 @@ from wordtone.training.drawing.duel import Duel
 from wordtone.training.drawing.first_recipe import sketch
 from wordtone.training.drawing.material import Material
 from wordtone.training.drawing.presets import DrawingPreset
-from wordtone.training.drawing.second_recipe import any_window, grain_for, likeness
+from wordtone.training.drawing.second_recipe import any_window, grain_for, likeness, middle_window
 
 _MEASURED = 96  # the side of the crops whose Gram matrices are taken
 
@@ -54,6 +54,13 @@ class StyledRecipe(Duel[AnySecond]):
         manner = torch.cat([3 * style.named, 0.3 * self.generator.style.embedding.standard(style)], 1)
         pairs = (lesson.text, manner), (lesson.text.roll(1, 0), manner), (lesson.text, manner.roll(1, 0))
         return self.fight(real, fake, torch.stack([torch.cat(pair, 1) for pair in pairs]), losses)
+
+    def tried(self) -> tuple[Tensor, Tensor]:
+        """The middles of some of the bootstrap's pictures, as no others have a style."""
+        views, styled, _, style = self._bootstrap.draw(min(24, 2 * len(self._bootstrap.pictures)))
+        (window, crop), small = middle_window(self._crop), self.material.album.small(views)
+        made = self.settled(0)(small, self.material.lesson(views).text, grain_for(small, self._crop), style, window)
+        return styled[..., crop[0], crop[1]], made
 
     def samples(self) -> Tensor:
         """Rows: the bootstrap's pictures, and Stage II's drawings of the same plans in the same styles."""
