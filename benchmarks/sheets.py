@@ -1,6 +1,8 @@
 """Draws the picture grids of the README and the docs with the shipped weights.
 
-python benchmarks/sheets.py docs/images
+python benchmarks/sheets.py docs/images PAINTING...
+
+The paintings are further styles for the drawings.
 """
 
 import sys
@@ -26,6 +28,14 @@ MEDIA = [
     "a quick pencil sketch",
     "thick swirls of paint like Van Gogh",
 ]
+CAPTIONS = [
+    "a small yellow bird with black wings",
+    "a white flower with a yellow centre",
+    "a blue bird with a short beak",
+    "a flower with layers of pink petals",
+    "a black bird with a long tail",
+    "a purple flower with thin pointed petals",
+]
 
 
 def sheet(titles: list[str], rows: list[list[Image.Image]], cell: tuple[int, int] = (384, 256)) -> Image.Image:
@@ -39,6 +49,17 @@ def sheet(titles: list[str], rows: list[list[Image.Image]], cell: tuple[int, int
         for line, row in enumerate(rows):
             page.paste(ImageOps.fit(row[column], cell, Image.Resampling.LANCZOS), (column * width, top + line * height))
     return page
+
+
+def drawings(folder: Path, paintings: list[Path]) -> None:
+    rows = [[wordtone.generate(caption, seed=seed) for caption in CAPTIONS] for seed in range(4)]
+    sheet(CAPTIONS, rows, (256, 256)).save(folder / "drawings.jpg", quality=88)
+    named = ["van-gogh", "hokusai", "kandinsky", "seurat"]
+    styles = [{"style": name} for name in named] + [{"like": path} for path in paintings]
+    rows = [[Image.open(path) for path in [*map(STYLES.get, named), *paintings]]]
+    rows += [[wordtone.generate(caption, **style) for style in styles] for caption in CAPTIONS[:4]]
+    titles = [f"--style {name}" for name in named] + ["--like"] * len(paintings)
+    sheet(titles, rows, (256, 256)).save(folder / "drawn-styles.jpg", quality=88)
 
 
 def main(folder: Path) -> None:
@@ -69,3 +90,4 @@ def main(folder: Path) -> None:
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
+    drawings(Path(sys.argv[1]), [*map(Path, sys.argv[2:])])

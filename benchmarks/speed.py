@@ -163,6 +163,14 @@ class Bench:
         yield Row("12 MP JPEG, painted, whole command", f"{painted.seconds:.3f} s", "", "", "", True)
         yield memory_row("12 MP JPEG, painted", painted, 1000)
 
+    def drawing(self) -> Iterator[Row]:
+        draw = program("wordtone"), "generate", "a small yellow bird with black wings", "-o", "bird.png", "--force"
+        styles = {"no style": (), "a named style": ("--style", "monet"), "a new painting": ("--like", self.photos[0])}
+        trials = [self.command(*draw, *options) for options in styles.values()]
+        restyled, *costs = compare(2 * self.repeats + 1, self.restyle("12.jpg", "out.jpg"), *trials)
+        for name, cost in zip(styles, costs, strict=True):
+            yield time_row(f"Drawing with {name}, whole command", cost, "wordtone on 12 MP", restyled, 1)
+
     def folder(self) -> Iterator[Row]:
         album = self.scratch / "album"
         album.mkdir()
@@ -204,7 +212,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["call", "photo", "folder", "video", "huge"]
+    parts = ["call", "photo", "drawing", "folder", "video", "huge"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path, help="a folder of photos, at least 512 px high")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
