@@ -106,6 +106,12 @@ def test_an_imagefolder_keeps_what_it_holds_out(put, prepare):
     assert len(prepare("--resplit").val) == 2
 
 
+@pytest.mark.parametrize("name", ["dev", "eval", "testing"])
+def test_an_imagefolders_other_names_for_held_out_pictures(put, prepare, name):
+    put(["train/a.png", "train/b.png", *(held := {f"{name}/c.png", f"{name}/d.png"})])
+    assert prepare().val == held
+
+
 def test_class_folders_without_captions(put, prepare):
     put(["tabby_cat/a.png", "dog/b.png"])
     made = prepare()

@@ -178,3 +178,24 @@ def test_training_reads_the_set(ten, prepare):
     made = prepare()
     rows = {row.path: list(row.texts) for split in ("train", "val") for row in rows_of(Path("set"), split)}
     assert rows == {row["path"]: row["text"] for row in made.rows.values()}
+
+
+def test_force_spares_a_file_that_was_put_among_the_pictures(ten, prepare, refusal):
+    prepare()
+    Path("set/train/.DS_Store").touch()
+    prepare()
+    Path("set/train/only-copy.jpg").write_text("mine")
+    assert "only-copy.jpg" in refusal("--force")
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_what_a_killed_run_left_is_cleared_by_the_next(ten, prepare, command, monkeypatch, exists):
+    if exists:
+        Path("set").mkdir()
+    with monkeypatch.context() as killed:
+        killed.setattr("shutil.rmtree", lambda *_, **__: None)
+        killed.setattr(screening, "sketch", lambda _: sys.exit(137))
+        assert command("prepare", "in", "-o", "set")[0] == 137
+    (left,) = Path().rglob(".wordtone-*")
+    assert left.parent == Path("set" if exists else ".")  # an existing folder may be a disk of its own
+    assert len(prepare().rows) == 10 and not list(Path().rglob(".wordtone-*"))

@@ -18,7 +18,7 @@ UNCAPTIONED = "pictures alone"
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 _TELLING = re.compile(r"caption|metadata", re.IGNORECASE)
 _NOT_CAPTIONS = re.compile(r"(readme|licen[cs]e|copying|leave.out)[^/]*$", re.IGNORECASE)
-_SPLIT = re.compile(r"(?<![a-z])(train|training|val|valid|validation|test)(?![a-z])")
+_SPLIT = re.compile(r"(?<![a-z])(train|training|val|valid|validation|dev|test|testing|eval|evaluation)(?![a-z])")
 
 
 @dataclass
@@ -67,7 +67,8 @@ def _from_captions(source: Source, folder: Folder, tables: list[Path], columns: 
     found, certain = (tables, True) if tables else _tables_in(folder, spare)
     certain = certain and len(paired) < len(source.items)
     source.doubts = _from_tables(source, folder, found, columns, certain)
-    spare = [name for name in spare if folder.path / name not in found]
+    read = set(found)
+    spare = [name for name in spare if folder.path / name not in read]
     if len(source.doubts) < len(found):
         source.layout = source.layout if as_published else "a table"
     elif paired:

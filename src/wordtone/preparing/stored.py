@@ -19,6 +19,7 @@ from wordtone.preparing.items import TAGS, Item
 FORMAT = 1
 CARD, DROPPED, REVIEW = "set.json", "dropped.jsonl", "review.html"
 SPLITS = ("train", "val")
+_DISPOSABLE = re.compile(r".*\.webp|metadata\.jsonl|\.DS_Store|Thumbs\.db|desktop\.ini|\._.*")
 
 
 def is_set(folder: Path) -> bool:
@@ -80,17 +81,21 @@ def check_place(out: Path, sources: Collection[Path], force: bool) -> None:
         raise DataError(f"{out} is in the source folder, which is never changed: write the set elsewhere")
     if any(place.is_relative_to(real) for place in sources):
         raise DataError(f"{out} holds the source folder, which is never changed: write the set elsewhere")
-    if out.exists() and not (out.is_dir() and (is_set(out) or not any(out.iterdir()))):
+    if out.exists() and not (out.is_dir() and (is_set(out) or not any(out.glob("[!.]*")))):
         raise DataError(f"{out} already exists and is not a prepared set: choose another name")
     if is_set(out) and not force:
         raise DataError(f"{out} already exists: use --force to replace it")
+    for path in (path for split in SPLITS for path in sorted((out / split).glob("*"))):
+        if path.is_dir() or not _DISPOSABLE.fullmatch(path.name):
+            raise DataError(f"{path} is no part of the prepared set, and replacing that would delete it: move it first")
 
 
 @contextmanager
 def building(out: Path, force: bool) -> Iterator[Path]:
     """Yield a hidden folder whose contents become the set if the block succeeds. Other files in `out` stay."""
     out = out.resolve()
-    work = out.with_name(f".wordtone-{os.urandom(6).hex()}")
+    mark = f".wordtone-{hashlib.sha256(os.fsencode(out.name)).hexdigest()[:12]}-"
+    work = (out if out.is_dir() else out.parent) / (mark + os.urandom(6).hex())  # `out` may be a disk of its own
     new, old = work / "new", work / "old"
     try:
         for split in SPLITS:
@@ -98,6 +103,8 @@ def building(out: Path, force: bool) -> Iterator[Path]:
         yield new
         check_place(out, (), force)  # the name may have been taken in the meantime
         _swap(out, new, old)
+        for left in [*out.glob(f"{mark}*"), *out.parent.glob(f"{mark}*")]:  # by runs that were killed
+            shutil.rmtree(left, ignore_errors=True)
     finally:
         shutil.rmtree(work, ignore_errors=True)
 
