@@ -145,3 +145,11 @@ def test_a_checkpoint_of_a_later_format_is_refused(line, tmp_path):
 @given(st.floats(0.01, 1e6))
 def test_reviews_are_neither_rare_nor_constant(epoch):
     assert 100 <= loop.review_interval(epoch) <= 300
+
+
+def test_a_review_teaches_the_networks_nothing(line, tmp_path):
+    recipe = line()
+    norm = recipe.nets["norm"] = torch.nn.BatchNorm1d(1)
+    recipe.scores = lambda: {"error": norm(torch.rand(8, 1) + 5).std()}
+    loop.train(recipe, tmp_path, 2, 0)
+    assert norm.running_mean == 0 and norm.num_batches_tracked == 0

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wordtone.cli.options import whole
-from wordtone.errors import MissingExtraError
+from wordtone.errors import DataError, MissingExtraError
 from wordtone.models.card import Card
 
 _RESTYLE_STEPS = "300, or 3500 from nothing"
@@ -69,6 +69,9 @@ def needing_extra(feature: str) -> Iterator[None]:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.force and getattr(args, "stage", None) not in (None, _STAGES[0]):
+        folder = args.out / "training" / "generate" / args.stage
+        raise DataError(f"--force would delete every stage: to train this one again, delete {folder} and leave it out")
     with needing_extra("Training"):
         from wordtone.training import team
         from wordtone.training.drawing.train_generate import train_generate
@@ -89,7 +92,8 @@ def run(args: argparse.Namespace) -> int:
             job, args.model, fresh=args.fresh, also=args.also, paintings=args.paintings, stage=args.stage
         ),
     }
-    card = trainers[args.kind]()
+    with needing_extra("Training"):  # some of it is imported only once a run begins
+        card = trainers[args.kind]()
     if not team.leads():
         return 0
     if isinstance(job, DryRun):

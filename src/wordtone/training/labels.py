@@ -1,6 +1,7 @@
 """Texts with the grade that each should get: written phrases, people's palettes and rated emotions."""
 
 import csv
+import io
 import math
 import re
 import tomllib
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from wordtone.errors import DataError
 from wordtone.nets.colour import to_lab
+from wordtone.preparing.captions import read_text
 from wordtone.training.grading import dials, in_range
 
 PHRASES = Path(__file__).with_name("phrases")
@@ -87,13 +89,13 @@ def emotions(path: Path) -> list[Label]:
 def _train_rows(path: Path, column: str) -> list[tuple[str, str]]:
     """Rows whose `split` is `train`; all of them if there is no such column."""
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with io.StringIO(read_text(path, 256), newline="") as file:
             header = file.readline().lower()
             delimiter = max(",;\t", key=header.count)
             names = [name.strip() for name in next(csv.reader([header], delimiter=delimiter), [])]
             rows = list(csv.DictReader(file, names, restval="", delimiter=delimiter, skipinitialspace=True))
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise DataError(f"cannot read {path} as UTF-8 CSV: {error}") from error
+    except csv.Error as error:
+        raise DataError(f"cannot read {path} as CSV: {error}") from error
     if not {"text", column} <= set(names):
         raise DataError(f"{path}: the first line must name the columns text and {column}")
     splits: dict[str, list[tuple[str, str]]] = {"train": [], "val": [], "test": []}

@@ -142,6 +142,7 @@ class _Loop:
         recipe, step, journal = self.recipe, self.step, self.journal
         if not self._finite():
             self._stop("diverged: its weights are no longer numbers")
+        statistics = [(buffer, buffer.clone()) for buffer in recipe.nets.buffers()]
         torch.manual_seed(0)
         scores = team.mean({name: score.item() for name, score in recipe.scores().items()})
         if not math.isfinite(sum(scores.values())):
@@ -154,6 +155,8 @@ class _Loop:
             torch.manual_seed(0)
             if (grid := recipe.samples()) is not None:
                 journal.samples(step, grid)
+        for buffer, before in statistics:  # or batch norm would learn from the held-out pictures
+            buffer.copy_(before)
         last = step == self.steps
         if not self.keep_going and (fault := self.watch.scores(scores, recipe.poor, last=last)):
             self._stop(fault)

@@ -1,10 +1,12 @@
 """What a training command was asked to do, and the folder that it does it in."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,7 +27,7 @@ from wordtone.training.recipe import Recipe
 from wordtone.training.sets import Pictures, Row, rows_in, rows_of
 
 Item = TypeVar("Item")
-_PLAN = "plan.json"
+_PLAN, _STAMP = "plan.json", "pictures.txt"
 _HELD_OUT = 64
 
 
@@ -56,15 +58,26 @@ class Run:
         rows = {role: [row for row in some if row.source not in self.exclude] for role, some in rows.items()}
         if not all(rows.values()):
             raise DataError("--exclude leaves no pictures to train on")
+        for role, some in rows.items():
+            self._sizes[role] = [row.path.stat().st_size if row.path.is_file() else 0 for row in some]
         return rows
 
+    @cached_property
+    def _sizes(self) -> dict[str, list[int]]:
+        return {}
+
+    def _stamp(self) -> str:
+        """Changes when pictures are replaced under their old names, which the plan cannot tell."""
+        return hashlib.sha256(json.dumps(self._sizes).encode()).hexdigest()[:16] + "\n"
+
     def parts_in_out(self) -> set[str]:
-        """The parts of the model in the output folder that are not copies of the shipped ones."""
+        """The parts of the model in the output folder that were trained there, or differ from the shipped ones."""
         if not (self.out / CARD).is_file():
             return set()
         card, shipped = Card.read(self.out), Card.read(SHIPPED).files
         weights = {part: "draw.safetensors" if part == "generate" else f"{part}.safetensors" for part in card.parts}
-        return {part for part, name in weights.items() if card.files.get(name) != shipped.get(name)}
+        trained = {part for part in weights if (self.out / "training" / part / _PLAN).is_file()}
+        return trained | {part for part, name in weights.items() if card.files.get(name) != shipped.get(name)}
 
     def held_out(self, folder: Path, *, captioned: bool = False) -> list[Row]:
         """The rows of `val` that a run is scored on, if the set has any."""
@@ -90,6 +103,8 @@ class Run:
         if self.force:
             return False
         same = path.is_file() and path.read_text("utf-8") == _as_text(plan)
+        if same and (stamp := folder / _STAMP).is_file() and stamp.read_text("utf-8") != self._stamp():
+            raise DataError(f"pictures have changed since the run in {self.out}: choose a new folder, or --force")
         if same and (part != "flow" or self.parts_in_out() <= {"flow"}):
             return True
         if not _vacant(folder if joins else self.out):
@@ -105,6 +120,9 @@ class Run:
                 (shutil.rmtree if path.is_dir() else Path.unlink)(path)
             with atomic(folder / _PLAN, force=True) as temporary:
                 temporary.write_text(_as_text(plan), "utf-8")
+        if team.leads() and not (folder / _STAMP).exists():
+            with atomic(folder / _STAMP, force=True) as temporary:
+                temporary.write_text(self._stamp(), "utf-8")
         team.wait()
         if not (folder / _PLAN).is_file():
             raise DataError(f"process {team.rank()} cannot see {folder}: the output must be in a folder that all share")
@@ -156,6 +174,7 @@ class Start:
         self._in_place = self._folder.resolve() == run.out.resolve()
         self._origin = SHIPPED if self._in_place else self._folder  # a run never starts from itself
         self.card = Card.read(self._folder)
+        self._replaces_start = bool(model) and self._in_place and run.force and part in run.parts_in_out()
 
     def flow(self) -> Flow:
         flow = Flow(FlowSettings(**self.card.parts["flow"]["settings"]))
@@ -164,6 +183,11 @@ class Start:
 
     def earlier(self, settings: dict[str, Any]) -> dict[str, Any] | None:
         """The card of the part to go on from, if there is one with these settings. TSG-GAN needs its own flow too."""
+        if self._replaces_start:
+            raise DataError(
+                f"a run cannot start from the model that it replaces, {self._folder}: "
+                "give -o a new folder to go on from it, or leave out --model to start over"
+            )
         origin = Card.read(self._origin)
         if self._part == "restyle" and origin.files["flow.safetensors"] != self.card.files["flow.safetensors"]:
             return None
@@ -183,13 +207,23 @@ class Start:
         return self._run.publish(lambda: self._write(part, export()))
 
     def _write(self, part: dict[str, Any], files: Sequence[Path]) -> Card:
-        self.card = Card.read(self._folder)  # another part may have been trained there meanwhile
+        in_place = self._in_place or self._joined(part)
+        self.card = Card.read(self._run.out if in_place else self._folder)  # another part may have joined meanwhile
         kept = sorted(self.card.files.keys() - {path.name for path in files})
-        for name in () if self._in_place else kept:
+        for name in () if in_place else kept:
             with atomic(self._run.out / name, force=True) as temporary:
                 shutil.copyfile(self.card.checked(self._folder, name), temporary)
         parts = self.card.parts | {self._part: part}
         return write_card(self._run.out, parts, [*(self._run.out / name for name in kept), *files])
+
+    def _joined(self, part: dict[str, Any]) -> bool:
+        """Whether this run has written its model before, and other parts have been trained into it since."""
+        if self._run.force or not self._run.parts_in_out() - {self._part}:
+            return False
+        card = Card.read(self._run.out)
+        before, now = card.parts.get(self._part, {}), json.loads(json.dumps(part))
+        same = all(before.get(key) == now[key] for key in now.keys() - {"steps", "scores"})
+        return same and card.files["flow.safetensors"] == self.card.files["flow.safetensors"]
 
 
 def write_card(folder: Path, parts: dict[str, dict[str, Any]], files: Sequence[Path]) -> Card:

@@ -1,5 +1,6 @@
 """`wordtone train restyle`."""
 
+import sys
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +19,7 @@ from wordtone.text.minilm import REPOSITORY, REVISION
 from wordtone.text.tokens import Tokeniser
 from wordtone.text.vocabulary import Vocabulary
 from wordtone.training import labels as labelled
+from wordtone.training import team
 from wordtone.training.checkpoints import CHECKPOINT
 from wordtone.training.corpus import Corpus
 from wordtone.training.export import export_gan
@@ -82,6 +84,9 @@ def train_restyle(
     pictures = run.pictures("pictures", rows, flow.settings.side)
     held = run.pictures("scoring", run.held_out(run.data, captioned=captioned), flow.settings.side)
     folder = start.begin(plan)
+    if not captioned and team.leads():
+        table = run.data / "train" / "metadata.jsonl"
+        print(f"wordtone: no row of {table} has a text, so the pictures' own style is not learnt", file=sys.stderr)
     corpus = Corpus(Tokeniser(preset.net.text_encoder, vocabulary), device)
     torch.manual_seed(run.seed)
     gan = TsgGan(preset.net, flow.settings.channels, len(vocabulary)).to(device)
