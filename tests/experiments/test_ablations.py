@@ -83,3 +83,8 @@ def test_a_difference_within_the_spread_of_seeds_is_unclear():
 def test_a_mistake_is_found_before_any_training(command, colours, trained, words, cause):
     status, _, err = command("evaluate", colours, "--ablations", *words.split())
     assert status and cause in err and err.count("\n") == 1 and not trained and not Path("runs").exists()
+
+
+def test_a_set_with_no_captions_to_learn_from_claims_no_folder(command, colours, trained):
+    (colours / "train/metadata.jsonl").unlink()
+    assert "only from captions" in command("evaluate", colours, "--ablations", "runs")[2] and not Path("runs").exists()

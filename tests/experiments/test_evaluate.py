@@ -110,7 +110,7 @@ def test_a_model_is_scored_on_the_job_that_it_was_trained_for(colours, tmp_path,
         ("colours -o taken.html", "--force"),
         ("colours -o page.json", ".html"),
         ("colours --steps 5", "--ablations"),
-        ("colours --texts taken.html", "UTF-8"),
+        ("colours --texts colours/val/0.png", "UTF-8"),
     ],
 )
 def test_a_mistake_gets_one_line(command, colours, words, cause):
@@ -119,6 +119,13 @@ def test_a_mistake_gets_one_line(command, colours, words, cause):
     status, out, err = command("evaluate", *words.split())
     assert status and cause in err and err.count("\n") == 1 and not out
     assert Path("taken.html").read_text("utf-16") == "kept"
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-16", "\r\n"), ("cp1252", "\r\n"), ("mac-roman", "\r")])
+def test_texts_as_people_save_them(colours, tmp_path, encoding, end):
+    texts = {"a caf\xe9 at dusk", "it\u2019s raining"}
+    (path := tmp_path / "texts.txt").write_bytes(end.join(texts).encode(encoding))
+    assert {pair.text for pair in Sampling(colours, texts=path).pairs()} == texts
 
 
 def test_a_missing_extra_is_named(command, monkeypatch):

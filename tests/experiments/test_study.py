@@ -197,3 +197,12 @@ def test_a_mistake_gets_one_line(command, words, cause):
     Path("taken.key.json").write_text("{}")
     status, _, err = command("study", *words.split())
     assert status == 1 and cause in err and err.count("\n") == 1 and not list(Path().glob("*.html"))
+
+
+def test_study_b_on_a_small_set_gives_no_text_its_own_picture(command, colours):
+    table = colours / "val/metadata.jsonl"
+    table.write_text("\n".join(table.read_text().splitlines()[:5]))
+    assert command("study", "results", "b", colours, "-o", "made")[0] == 0
+    assert len(Path("made/metadata.jsonl").read_text().splitlines()) == 2 * 2
+    table.write_text("\n".join(table.read_text().splitlines()[:3]))
+    assert "needs four" in command("study", "results", "b", colours, "-o", "few")[2]

@@ -58,14 +58,17 @@ class Ablations:
             choose(GAN, VARIANTS[name].preset, self.changes)
         self.sampling.pairs()
         data = self.sampling.data
+        rows = rows_of(data)
+        if any(VARIANTS[name].preset == "paper" for name in names) and not any(row.texts for row in rows):
+            raise DataError(f"the paper's variants learn only from captions, and {data / 'train'} has none")
         plan = {
             "format": FORMAT,
-            "set": describe(data, rows_of(data), ())["digest"],
+            "set": describe(data, rows, ())["digest"],
             "changes": list(self.changes),
             "flow": opened(None).card.files["flow.safetensors"],
         }
         if _stored(self.folder / "ablations.json") != plan:
-            if self.folder.exists() and any(self.folder.iterdir()):
+            if self.folder.exists() and any(self.folder.glob("[!.]*")):
                 raise DataError(f"{self.folder} holds other work than these ablations: choose a new folder")
             _store(self.folder / "ablations.json", plan)
 

@@ -12,11 +12,12 @@ from PIL import Image, ImageOps
 from wordtone.errors import DataError, TextError
 from wordtone.metrics.change import Bytes
 from wordtone.pictures import as_depth, read, to_srgb
+from wordtone.preparing.captions import read_text
 from wordtone.training.sets import rows_of
 
 SIDE = 256
 RESIZING = f"Each real picture is cut to its central square, at {SIDE} px by Pillow's bicubic filter, in 8-bit sRGB."
-_MOST_TEXT_BYTES = 20_000_000
+_MOST_MEGABYTES = 20
 Item = TypeVar("Item")
 
 
@@ -89,14 +90,8 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def _lines(path: Path) -> list[str]:
-    if path.stat().st_size > _MOST_TEXT_BYTES:
-        raise DataError(f"{path} is over the limit of {_MOST_TEXT_BYTES // 10**6} MB")
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeError as error:
-        raise DataError(f"{path} is not UTF-8 text: save it as UTF-8") from error
-    if "\0" in text:
-        raise DataError(f"{path} is not UTF-8 text: save it as UTF-8")
-    if not (lines := [" ".join(line.split()) for line in text.split("\n") if line.strip()]):
+    if "\0" in (text := read_text(path, _MOST_MEGABYTES)):
+        raise DataError(f"{path} is not plain text: save it as UTF-8")
+    if not (lines := [" ".join(line.split()) for line in text.splitlines() if line.strip()]):
         raise DataError(f"{path} holds no texts: write one on each line")
     return lines

@@ -38,6 +38,8 @@ def write_results(design: str, sampling: Sampling, model: Path | None, out: Path
         raise DataError(f"a questionnaire holds {MOST_PICTURES // 2:,} items at most, not {count:,}: lower --limit")
     pairs = list({pair.text: pair for pair in sampling.pairs()}.values())
     pairs = readable(pairs, restyler(model).check, size if design == "a" else 2 * size)[0]
+    if design == "b" and not sampling.texts and (size := min(size, len(pairs) // 2)) < 2:  # no text meets its own
+        raise DataError(f"study B needs four val pictures with different captions, not {len(pairs)}")
     texts = [pair.text for pair in pairs[:size]]
     wrong = dict(zip(texts, (texts[index] for index in wrong_texts(texts)), strict=True))
     if design == "b":
