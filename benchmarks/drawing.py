@@ -55,9 +55,7 @@ def colours_seen(pictures: Sequence[Image.Image], subject: str) -> list[str]:
 
 
 def colours(options: argparse.Namespace) -> None:
-    print(
-        "\n| Subject | Drawings of the colour asked for | Misses | Real pictures, by their captions |\n|---|---|---|---|"
-    )
+    print("\n| Subject | Of the colour asked for | Misses | Real pictures, by their captions |\n|---|---|---|---|")
     for subject, wordings in WORDINGS.items():
         asked = [(colour, wording.format(colour)) for colour in COLOURS[subject] for wording in wordings] * 4
         assert not {text for _, text in asked} & {t for row in rows_of(options.data / f"{subject}s") for t in row.texts}

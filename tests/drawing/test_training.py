@@ -120,7 +120,9 @@ def test_the_subject_is_what_stands_in_the_middle():
 
 def test_short_captions_give_the_label_and_the_leading_colour():
     row = Row(None, ("this bird is red with a black cap", "a red bird", "the bird is brown"), label="Cardinal")
-    assert subject_of([row]) == "bird"
+    assert (
+        subject_of([row]) == subject_of([Row(None, ("A small bird", "A small, shy bird. The bird is red"))]) == "bird"
+    )
     *own, named, coloured = captions_of(row, "bird", 4)
     assert own == [*row.texts, row.texts[0]] and "cardinal" in named and "bird" in coloured
     assert "black" not in named + coloured

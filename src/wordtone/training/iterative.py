@@ -1,22 +1,25 @@
 """Iterative neural style transfer (Gatys, Ecker and Bethge): the slow reference for the painter."""
 
+from __future__ import annotations
+
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
 from wordtone.nets.perceptual import Vgg, content_distance, gram_distance, grams
-from wordtone.pictures import Source, as_picture, preview
+from wordtone.pictures import Picture, Source, as_picture, preview
 from wordtone.training.presets import PainterPreset
 
 
-def as_tensor(source: Source, side: int) -> Tensor:
+def as_tensor(source: Source | Picture, side: int) -> Tensor:
     """1 x 3 x H x W in sRGB, with the longer side at most `side`."""
-    return torch.tensor(preview(as_picture(source), side)[0]).permute(2, 0, 1)[None]
+    picture = source if isinstance(source, Picture) else as_picture(source)
+    return torch.tensor(preview(picture, side)[0]).permute(2, 0, 1)[None]
 
 
 def transfer(
-    photo: Source, painting: Source, *, iterations: int = 300, side: int = 384, vgg: Vgg | None = None
+    photo: Source, painting: Source | Picture, *, iterations: int = 300, side: int = 384, vgg: Vgg | None = None
 ) -> Image.Image:
     """Move the photo's pixels by L-BFGS under the painter's own content and style losses, on the device of `vgg`."""
     net = vgg or Vgg(4)

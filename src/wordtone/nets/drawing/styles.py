@@ -48,7 +48,8 @@ class StyleEmbedding(nn.Module):
         colours = self.opponent @ picture.flatten(2)
         colours = colours - colours.mean(2, keepdim=True)
         colours = colours / (colours.square().mean(2, keepdim=True) + 0.003).sqrt()
-        return (mean[..., None] + spread.reshape(-1, 3, 3) @ colours).reshape(picture.shape)
+        toned: Tensor = mean[..., None] + spread.reshape(-1, 3, 3) @ colours
+        return toned.reshape(picture.shape)
 
     def forward(self, style: Style) -> Tensor:
         embedded: Tensor = self.embed(self.standard(style)) + 3 * self.index(style.named)

@@ -100,7 +100,9 @@ class Bootstrap:
         """At random: the album's views, the same in their styles, which paintings those are, and the styles."""
         items = torch.randint(len(self.pictures), (count,))
         views, styles = 2 * self.pictures[items] + torch.randint(2, (count,)), self.styles[items]
-        pictures = self._album.viewed(np.stack([Image.open(self._path(item)) for item in items.tolist()]), views)
+        pictures = self._album.viewed(
+            np.stack([np.asarray(Image.open(self._path(item))) for item in items.tolist()]), views
+        )
         # A named style sometimes goes by its description alone, as it would if a user brought that painting.
         named = (styles[:, None] == torch.arange(len(STYLES))) & (torch.rand(count, 1) > 0.2)
         descriptions = self.descriptions[styles]

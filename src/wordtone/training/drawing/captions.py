@@ -8,13 +8,12 @@ from wordtone.training.sets import Row
 
 COLOURS = ("black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red", "white", "yellow")
 COLOUR = re.compile(rf"\b(?:{'|'.join(COLOURS)})\b")
-_NAMED = re.compile(r"\b(?:an?|the|this) ([a-z]{3,})\b")
+_NAMED = re.compile(r"\b(?:an?|the|this) (?:[a-z-]+ ){0,3}?([a-z]{3,})(?= (?:is|has|with|that|on|in|at)\b|[.,]|$)")
 
 
 def subject_of(rows: Sequence[Row]) -> str:
     """The word that a set's captions most often point at, such as "flower"."""
-    named = Counter(word for row in rows for text in row.texts for word in _NAMED.findall(COLOUR.sub("the", text)))
-    del named["the"]
+    named = Counter(word for row in rows for text in row.texts for word in _NAMED.findall(text.lower()))
     return named.most_common(1)[0][0] if named else "picture"
 
 

@@ -22,6 +22,7 @@ from wordtone.training.drawing.reader_recipe import ReaderRecipe
 from wordtone.training.drawing.scope_recipe import ScopeRecipe
 from wordtone.training.drawing.second_recipe import SecondRecipe
 from wordtone.training.drawing.styled_recipe import StyledRecipe
+from wordtone.training.journal import summary
 from wordtone.training.recipe import Recipe
 from wordtone.training.runs import Run
 
@@ -90,13 +91,14 @@ class Course:
             if needed not in self.steps:
                 self.take(needed)
         folder = self._folder / stage
-        if steps is None and not folder.exists():
+        if steps is None and not (folder / CHECKPOINT).exists():
             raise DataError(f"train the stage '{stage}' first, or leave out --stage to train them all")
         recipe = self.recipe(stage)
         if steps is not None:
             self.scores[stage] = self._run.teach(recipe, folder, steps)
         name = BEST if self._run.best and (folder / BEST).exists() else CHECKPOINT
         self.steps[stage] = steps or restore(recipe, folder, name)
+        self.scores.setdefault(stage, summary(folder, self.steps[stage]))
         if stage == "reader":
             self._material.edition = self.steps[stage]
         if isinstance(recipe, Duel):

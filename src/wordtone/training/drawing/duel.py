@@ -74,8 +74,8 @@ class Duel(Recipe, Generic[Generator]):
         share = max(1 / _MEMORY, min(1, 8 / int(self.steps)))
         for kept, new in zip(self.average.parameters(), self.generator.parameters(), strict=True):
             kept.lerp_(new.detach(), share)
-        for kept, new in zip(self.average.buffers(), self.generator.buffers(), strict=True):
-            kept.copy_(new)
+        for old, live in zip(self.average.buffers(), self.generator.buffers(), strict=True):
+            old.copy_(live)
         return {"fooling": fooling, "critic": judging} | losses
 
     def _halving(self) -> float:

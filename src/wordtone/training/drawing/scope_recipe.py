@@ -63,7 +63,8 @@ class ScopeRecipe(Recipe):
         return F.normalize(self._corpus.batch([text])[0].sum(1))[0]
 
     def _apart(self, text: str) -> bool:
-        return not set(words_of(text.lower())) & set(self._own) and (self._subjects @ self._sense(text)).max() < _KIN
+        named = set(words_of(text.lower())) & set(self._own)
+        return not named and float((self._subjects @ self._sense(text)).max()) < _KIN
 
     def _make(self, index: int) -> Tensor:
         """Even ones are about the album's subjects, and odd ones are not."""
