@@ -6,13 +6,11 @@ python benchmarks/illustrating.py DATA/photos/val [--cache DIR] [--documents 10]
 import argparse
 import json
 import random
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from wordtone.models.siglip import siglip
 from wordtone.pictures import read
 from wordtone.stories import illustrate
 from wordtone.stories.index import index
@@ -25,7 +23,6 @@ def main() -> None:
     parser.add_argument("--cache", type=Path)
     parser.add_argument("--documents", type=int, default=10)
     args = parser.parse_args()
-    siglip()._text = cache(siglip()._text)  # each document is illustrated twice
     rows = [json.loads(line) for line in (args.folder / "metadata.jsonl").read_text("utf-8").splitlines()]
     kinds = {
         "captions": {row["file_name"]: row["caption"] for row in rows if row["caption"]},

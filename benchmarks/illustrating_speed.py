@@ -6,13 +6,14 @@ python benchmarks/illustrating_speed.py warm FOLDER
 
 import argparse
 import json
+import re
 import resource
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -76,16 +77,24 @@ def warm(files: list[Path], scratch: Path) -> None:
     text = ""
     while len(text.split()) < 5000:
         text += next(paragraphs) + "\n\n"
-    story.write_text(text, "utf-8")
+    numbers = count()  # no sentence comes twice, or it would be read only once
+    story.write_text(re.sub(r"(?<=\w)[.!?]", lambda end: f" {next(numbers)}{end[0]}", text), "utf-8")
     seconds = []
     for folder in (small, large):
-        words = ["illustrate", story, "--pictures", folder, "--cache", scratch, "--count", "12", "--json"]
-        began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        printed = subprocess.check_output([sys.executable, "-m", "wordtone", *words, "-o", f"{folder}.html"])
-        seconds.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - began)
-        real_count = sum(Path(scene["picture"]).is_symlink() for scene in json.loads(printed))
-        print(f"{folder.name} pictures: {seconds[-1]:.1f} s; {real_count} of the 12 chosen are real")
-    print(f"{seconds[1] / seconds[0]:.2f} times as long")
+        with closing(sqlite3.connect(database(scratch))) as connection, connection:
+            connection.execute("DELETE FROM sentences")
+        (first, real_count), (again, _) = (timed(story, folder, scratch) for _ in range(2))
+        seconds.append((first, again))
+        print(f"{folder.name} pictures: {first:.1f} s, then {again:.1f} s; {real_count} of the 12 chosen are real")
+    print("{:.2f} times as long, then {:.2f}".format(*np.divide(seconds[1], seconds[0])))
+
+
+def timed(story: Path, folder: Path, cache: Path) -> tuple[float, int]:
+    words = ["illustrate", story, "--pictures", folder, "--cache", cache, "--count", "12", "--json", "--force"]
+    began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    printed = subprocess.check_output([sys.executable, "-m", "wordtone", *words, "-o", f"{folder}.html"])
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - began
+    return seconds, sum(Path(scene["picture"]).is_symlink() for scene in json.loads(printed))
 
 
 def main() -> None:

@@ -221,3 +221,53 @@ def test_siglip_finds_each_sample(story, tmp_path):
     text = "\n\n".join([*lines.values(), "To install the package, run the installer with the default flags."])
     book = illustrate(story(text), pictures=SAMPLES, cache=tmp_path, strength=0)
     assert {scene.picture.stem: scene.text for scene in book.scenes} == lines
+
+
+def test_a_scene_has_its_picture_as_the_book_does(make, tmp_path):
+    book = make(TEXT, "a.html")
+    assert [scene.restyled.url for scene in book.scenes] == html.parse(tmp_path / "a.html").xpath("//img/@src")
+    assert Image.open(io.BytesIO(book.scenes[0].restyled.data)).get_format_mimetype() == "image/jpeg"
+
+
+def test_an_earlier_books_pictures_are_not_offered_but_the_users_beside_them_are(make, folder, photo):
+    make(TEXT, "photos/draft.md")
+    for name in ("red", "blue", "green"):
+        (folder / f"{name}.png").unlink()
+    photo(folder / "trip-pictures" / "barn.png", "red")
+    assert choice(make(TEXT, "photos/trip.html")) == [(1, "barn")]
+
+
+def test_the_documents_own_chart_is_not_chosen_again(make, tmp_path, story):
+    path = story("![Sales](chart.png)\n\nSales were in the red.")
+    Image.new("RGB", (90, 90), "red").save(path.with_name("chart.png"))
+    for count in (None, 1):
+        assert make(path, pictures=path.parent, count=count).scenes == []
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.html"])
+def test_markdown_keeps_powers_and_indices(make, tmp_path, name):
+    text = "A red tank of 10<sup>6</sup> litres of H<sub>2</sub>O."
+    make(text, "a.md", name)
+    assert (tmp_path / "a.md").read_text().endswith(f"\n\n{text}\n")
+
+
+@pytest.mark.parametrize(
+    "block, written",
+    [
+        ("---\n---", None),
+        ("---\n'title': Barns\n---", None),
+        ("---\ndraft: false\nsummary: a <b>big one\n---", '---\ndraft: false\nsummary: "a \\u003cb>big one"\n---'),
+        ("+++\nsummary = 'a <b>'\ndraft = false\n+++", '+++\nsummary = "a \\u003cb>"\ndraft = false\n+++'),
+    ],
+)
+def test_markdown_keeps_every_field_of_its_front_matter(make, tmp_path, block, written):
+    assert make(f"{block}\nFees rose.", "a.md").passages == ["Fees rose."]
+    assert (tmp_path / "a.md").read_text() == f"{written or block}\n\nFees rose.\n"
+
+
+def test_a_story_that_is_laid_out_in_a_table(make, photo, tmp_path):
+    photo(tmp_path / "text" / "lake.png", "blue")
+    rows = "<tr><td><code>a|b</code><td>A red barn stood there.<tr><td><img src=lake.png><td>The lake was calm."
+    assert choice(make(f"<table>{rows}</table>", "a.md", "a.html")) == [(1, "red"), (2, "lake")]
+    table = html.fromstring(MarkdownIt().enable("table").render((tmp_path / "a.md").read_text()))
+    assert (table.xpath("//code/text()"), len(table.xpath("//td//img"))) == (["a|b"], 2)

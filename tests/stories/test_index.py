@@ -53,3 +53,24 @@ def test_a_damaged_index_is_named(matcher, folder, tmp_path):
     database(tmp_path).write_text("rubbish" * 100)
     with pytest.raises(StoryError, match=r"sqlite is damaged"):
         index(folder, tmp_path)
+
+
+def test_a_raw_file_is_named_without_being_read_through(matcher, folder, tmp_path, monkeypatch):
+    (folder / "a.nef").write_bytes(b"II*\0" + bytes(99))
+    index(folder, tmp_path / "cache")
+    monkeypatch.setattr("wordtone.stories.index.digest", pytest.fail)
+    notes = []
+    index(folder, tmp_path / "cache", notes.append)
+    assert len(notes) == 1 and "a.nef" in notes[0] and "RAW" in notes[0]
+
+
+def test_a_rerun_reads_only_the_sentences_that_changed(make, matcher, monkeypatch):
+    text = "A red barn stood on the hill.\n\nThe blue lake was calm."
+    first, read, texts = make(text), [], matcher.texts
+    monkeypatch.setattr(matcher, "texts", lambda given: read.extend(map(str.strip, given)) or texts(given))
+    monkeypatch.setattr("wordtone.stories.sentences.MOST_KEPT", 2)
+    assert make(text).scenes == first.scenes
+    make(text.replace("blue", "green"))
+    assert read == ["The green lake was calm."]
+    make(text)
+    assert "A red barn stood on the hill." in read

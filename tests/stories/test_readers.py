@@ -1,11 +1,13 @@
 import io
 import textwrap
 import zipfile
+from base64 import b64decode
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from lxml import etree, html
+from PIL import Image
 
 from wordtone.errors import StoryError
 from wordtone.stories.document import text_of
@@ -52,6 +54,21 @@ def test_plain_text_keeps_verse_chapters_and_rules(document):
     read = document(text, "a.txt")
     assert [tag for tag, _ in blocks(read)] == ["h1", "p", "h2", "p", "hr", "p"]
     assert "Roses are red,<br>\nViolets are &lt;b&gt;." in markup(read)
+
+
+def test_plain_text_with_a_heading_straight_above_its_text_or_double_spaced(document):
+    first, last = (textwrap.fill(PARAGRAPHS[n], 60) for n in (0, 2))
+    read = document(f"Run, Cat!\n\nCHAPTER I\nThe Cafe\n\n{first}\n\nThe Step\n{last}", "a.txt")
+    assert blocks(read) == [
+        ("h1", "Run, Cat!"),
+        ("h2", "CHAPTER I The Cafe"),
+        ("p", PARAGRAPHS[0]),
+        ("h2", "The Step"),
+        ("p", PARAGRAPHS[2]),
+    ]
+    for newline in ("\n\n", "\r\r\n"):
+        read = document(f"{first}\n\n{last}".replace("\n", newline), "a.txt")
+        assert blocks(read) == [("p", PARAGRAPHS[0]), ("p", PARAGRAPHS[2])]
 
 
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
@@ -101,6 +118,9 @@ def docx(body, picture=b""):
     spaces = (
         'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
         'xmlns:v="urn:schemas-microsoft-com:vml" '
+        'xmlns:wp="http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing" '
+        'xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" '
+        'xmlns:pic="http://schemas.openxmlformats.org/drawingml/2006/picture" '
         'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"'
     )
     names = ("Title", "heading 2", "Source Code", "caption")
@@ -138,6 +158,33 @@ def test_docx_keeps_its_styles_links_and_pictures(make, folder, tmp_path):
     page = html.parse(tmp_path / "book.html")
     found = page.xpath("//h1/text() | //h2/text() | //em/text() | //a/@href | //img/@alt | //pre/text()")
     assert found == ["Notes", "Day", "A red ", "https://example.org/", "The barn", "a = 1\nb = 2"]
+
+
+def test_docx_gives_only_what_word_shows(document):
+    def drawing(label, crop):
+        return (
+            f'<w:p><w:r><w:drawing><wp:inline><wp:extent cx="914400" cy="914400"/><wp:docPr id="1" {label}/>'
+            f'<a:graphic><a:graphicData><pic:pic><pic:blipFill><a:blip r:embed="in"/><a:srcRect {crop}/>'
+            "</pic:blipFill></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r></w:p>"
+        )
+
+    whole, file = Image.new("RGB", (40, 20), "red"), io.BytesIO()
+    whole.paste("blue", (0, 0, 10, 20))
+    whole.save(file, "PNG")
+    runs = '<w:r><w:rPr><w:vanish/></w:rPr><w:t>Private.</w:t></w:r><w:r><w:rPr><w:vanish w:val="0"/></w:rPr>'
+    body = f"<w:p>{runs}<w:t>A barn.</w:t></w:r></w:p>" + drawing('descr="Our logo"', 'l="25000" b="50000" t="-9"')
+    read = document(docx(body + drawing("", ""), file.getvalue()), "a.docx")
+    assert text_of(read.body) == "A barn."
+    assert [(img.get("alt"), img.get("width")) for img in read.addresses] == [("Our logo", "96"), ("", "96")]
+    cut, kept = (b64decode(address.partition(",")[2]) for address in read.addresses.values())
+    assert (Image.open(io.BytesIO(cut)).getcolors(), kept) == ([(300, (255, 0, 0))], file.getvalue())
+
+
+def test_a_saved_page_gives_its_real_pictures_and_no_icons(document):
+    page = """<h1><svg aria-hidden="true"><use href="#link"/></svg>Barns</h1>
+    <img src="page_files/a.jpg" data-src="https://example.org/a.jpg"><img src="blank.gif" data-src="b.jpg">
+    <img srcset="c.jpg 1x, c2.jpg 2x"><img src="d.gif">"""
+    assert list(document(page, "a.html").addresses.values()) == ["page_files/a.jpg", "b.jpg", "c.jpg", "d.gif"]
 
 
 @pytest.mark.parametrize(

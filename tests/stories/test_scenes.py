@@ -80,3 +80,23 @@ def test_without_a_count_a_scene_gives_way_or_stays_bare():
 def test_the_shortlist_looks_past_copies():
     rows = np.eye(4, dtype=np.float32)[[0, 0, 0, 1, 2, 3]]
     assert shortlist(np.array([[5.0, 6, 4, 3, 2, 1]]), rows, rows[3:4], 2) == [1, 4, 5]
+
+
+def test_a_table_of_contents_and_a_typed_caption_are_no_scenes(document):
+    text = "# Farm\n\n1. [The barn](#the-barn)\n\n[The barn 3](#the-barn)\n\n## The barn\n\nA barn stood there.\n\n"
+    text += "![](a.png)\n\n*Sales by year*\n\n![](b.png)\n\nFigure 2: Costs.\n\n*The sun set over the hills.*"
+    text += "\n\n[Home](/) | [About](/about)\n\n© 2024 The Farm"
+    assert texts(document(text), 9) == ["A barn stood there.", "The sun set over the hills."]
+    assert texts(document("![](a.png)\n\n*The old barn*")) == ["The old barn"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The girl walked through the wood to the little house where her dear\nGrandmother lived.\n\n"
+        "The wolf ran ahead of her by the short way, over the stream and past\nthe mill, and came there first.",
+        "A [barn](https://example.org/barn)\nstood there.\n\nThe sun\nset.",
+    ],
+)
+def test_a_wrapped_line_does_not_end_a_scene_in_mid_sentence(document, text):
+    assert [scene[-1] for scene in texts(document(text), 9)] == [".", "."]

@@ -9,7 +9,7 @@ from pathlib import Path
 from wordtone.cli.options import whole
 from wordtone.errors import StoryError
 from wordtone.restyling.wish import STYLES
-from wordtone.stories import illustrate
+from wordtone.stories import Scene, illustrate
 from wordtone.stories.api import MAX_COUNT
 
 
@@ -40,6 +40,11 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="list the illustrated scenes, each with its text, picture and score")
 
 
+def _listed(scene: Scene) -> dict[str, object]:
+    fields = {name: value for name, value in scene._asdict().items() if name != "restyled"}
+    return fields | {"alternatives": [match._asdict() for match in scene.alternatives]}
+
+
 def run(args: argparse.Namespace) -> int:
     if args.out is None and not args.json:
         raise StoryError("say where to write the book with -o, or give --json to see the choice alone")
@@ -51,8 +56,7 @@ def run(args: argparse.Namespace) -> int:
     for note in book.notes:
         print(f"wordtone: {note}", file=sys.stderr)
     if args.json:
-        scenes = [s._asdict() | {"alternatives": [match._asdict() for match in s.alternatives]} for s in book.scenes]
-        print(json.dumps(scenes, default=str))
+        print(json.dumps([_listed(scene) for scene in book.scenes], default=str))
         return 0
     for scene in book.scenes:
         opening = textwrap.shorten(scene.text, 48, placeholder="...")

@@ -8,7 +8,7 @@ from pathlib import Path
 from wordtone.errors import MissingExtraError, StoryError
 from wordtone.files import StrPath
 from wordtone.pictures import Source
-from wordtone.stories.book import Book, check_target, picture_folder
+from wordtone.stories.book import Book, check_target
 
 MAX_COUNT = 500
 _EXTRA = "bs4 lxml mammoth markdown_it markdownify mdit_py_plugins nh3 platformdirs scipy yaml"
@@ -70,10 +70,10 @@ def illustrate(
     illustrator.outline(roots, count, wanted, folder)
     if folder and count != 0:
         store, skipped = None if cache is None else _path("cache", cache), len(illustrator.notes)
-        found = index(folder, store, illustrator.notes.append, progress, target and picture_folder(target))
+        found = index(folder, store, illustrator.notes.append, progress)
         if not found.paths:
             raise StoryError("; ".join([f"found no readable pictures in {folder}", *illustrator.notes[skipped:][:1]]))
-        illustrator.choose(found, count)
+        illustrator.choose(found, count, store)
     book = illustrator.bind()
     if folder is None and not book.scenes:
         book.notes.append("the document has no photos of its own to restyle: give a folder with --pictures")

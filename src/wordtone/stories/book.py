@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wordtone.errors import StoryError
 from wordtone.files import StrPath, check_free
+from wordtone.stories.encoded import Encoded
 
 if TYPE_CHECKING:
     from wordtone.stories.document import Document
@@ -28,6 +29,7 @@ class Scene(NamedTuple):
     score: float  # SigLIP's cosine: about 0.05 for a loose fit, and 0.1 or more for a caption
     origin: str  # "chosen", "pinned", or "own" for a photo that the document had
     alternatives: tuple[Match, ...]  # the best pictures that the book does not use, best first
+    restyled: Encoded  # the picture as the book has it
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from typing import TypeAlias
 
 from lxml import html
 
+from wordtone.stories.encoded import Encoded
+
 Element: TypeAlias = html.HtmlElement
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -23,7 +25,7 @@ class Document:
     front_matter: str = ""
     markdown: dict[str, str] = field(default_factory=dict)
     """The author's own Markdown for each block that has its key as `data-source`."""
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, Encoded] = field(default_factory=dict)
     """Pictures, by `src`."""
     sources: list[Path] = field(default_factory=list)
     """The files that those were made from."""

@@ -1,6 +1,5 @@
 """A picture made ready for the web, and shown by an `img`."""
 
-import hashlib
 import io
 import textwrap
 from dataclasses import replace
@@ -11,10 +10,10 @@ from PIL import Image
 from wordtone.pictures import Picture, as_depth, iptc, to_srgb
 from wordtone.pictures.previews import fitted_size
 from wordtone.stories.document import Document, Element
+from wordtone.stories.encoded import Encoded
 from wordtone.stories.readers.safety import printable
 
 WEB_SIZE = 1400
-_MEDIA_TYPES = {"jpg": "image/jpeg", "png": "image/png", "gif": "image/gif"}
 _IPTC_CAPTION, _EXIF_CAPTION = (2, 120), 270
 
 
@@ -26,29 +25,21 @@ def web_sized(picture: Picture) -> Picture:
     return replace(picture, pixels=np.asarray(small))
 
 
-def show(document: Document, img: Element, picture: Picture | bytes, photo: bool, scale: int = 1) -> None:
+def show(document: Document, img: Element, picture: Picture | bytes, photo: bool, scale: int = 1) -> Encoded:
     """Store a picture, or a GIF's bytes, as this element's. It goes in sRGB, with none of its metadata."""
-    data, suffix = (picture, "gif") if isinstance(picture, bytes) else _encoded(picture, photo)
-    img.set("src", name := file_name(data, suffix))
-    document.files[name] = data
+    file = Encoded(picture, "gif") if isinstance(picture, bytes) else _encoded(picture, photo)
+    img.set("src", name := file.name)
+    document.files[name] = file
     if photo:
         img.set("class", "photo")
     if isinstance(picture, Picture):
         width = int(img.get("width") or max(1, picture.size[0] // scale))
         img.set("width", str(width))
         img.set("height", str(max(1, round(width * picture.size[1] / picture.size[0]))))
+    return file
 
 
-def file_name(data: bytes, suffix: str) -> str:
-    """A name that comes from the content, so that it can never be another picture's."""
-    return f"{hashlib.sha256(data).hexdigest()[:12]}.{suffix}"
-
-
-def media_type(name: str) -> str:
-    return _MEDIA_TYPES[name.rpartition(".")[2]]
-
-
-def _encoded(picture: Picture, photo: bool) -> tuple[bytes, str]:
+def _encoded(picture: Picture, photo: bool) -> Encoded:
     pixels = picture.pixels
     if picture.profile:
         pixels = as_depth(pixels, np.float32).copy()
@@ -56,9 +47,9 @@ def _encoded(picture: Picture, photo: bool) -> tuple[bytes, str]:
     pixels, file = as_depth(pixels, np.uint8), io.BytesIO()
     if photo and (pixels[..., 3:] == 255).all():
         Image.fromarray(pixels[..., :3]).save(file, "JPEG", quality=82, optimize=True)
-        return file.getvalue(), "jpg"
+        return Encoded(file.getvalue(), "jpg")
     Image.fromarray(pixels).save(file, "PNG")
-    return file.getvalue(), "png"
+    return Encoded(file.getvalue(), "png")
 
 
 def stored_caption(picture: Picture) -> str:

@@ -1,7 +1,8 @@
 """The steps from a document and a folder to a book."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from wordtone.errors import PictureError, StoryError, TextError
+from wordtone.models import siglip
 from wordtone.models.siglip import WIDTH, Rows
 from wordtone.pictures import Picture, read
 from wordtone.restyling.api import spread
@@ -16,11 +18,13 @@ from wordtone.stories import figures, own
 from wordtone.stories.book import Book, Match, Scene
 from wordtone.stories.choosing import assign, shortlist
 from wordtone.stories.document import Element, new
-from wordtone.stories.index import Index
+from wordtone.stories.encoded import Encoded
+from wordtone.stories.index import Index, connected
 from wordtone.stories.moods import Stylist
 from wordtone.stories.pins import pinned
 from wordtone.stories.readers import read_document
 from wordtone.stories.scenes import Outline, Passage, middles
+from wordtone.stories.sentences import remembered
 from wordtone.stories.sight import SEEN_SIZE, Reading, embed, graphic_lead
 
 MAX_OWN = 500
@@ -29,7 +33,7 @@ _HANDICAP = 0.04  # for a folder's screenshots and scans, which SigLIP finds to 
 Item = TypeVar("Item")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Plate:
     """A picture that is to be restyled."""
 
@@ -98,10 +102,13 @@ class Illustrator:
         blocks = img.xpath("ancestor::p[normalize-space()] | preceding::p[normalize-space()][1]")
         return figures.brief((blocks or img.xpath("following::p[normalize-space()][1]") or [img])[-1].text_content())
 
-    def choose(self, folder: Index, count: int | None) -> None:
+    def choose(self, folder: Index, count: int | None, cache: Path | None) -> None:
         """Add the folder's pictures. `count` takes in the pins."""
         scenes = self._bar(range(len(self._passages)), "reading", "scene")
-        scores = np.stack([self._reading(scene).scores(folder.rows) for scene in scenes])
+        with connected(cache) as connection:
+            readings = [self._reading(scene, partial(remembered, connection)) for scene in scenes]
+        folder = folder.without(self._document.sources)
+        scores = np.stack([reading.scores(folder.rows) for reading in readings])
         scores -= _HANDICAP * (graphic_lead(folder.rows) > 0.02)
         used = np.array([plate.row for plate in self._plates], np.float32).reshape(-1, WIDTH)
         kept = shortlist(scores, folder.rows, used, (count or min(len(scores), 50)) + _ALTERNATIVES)
@@ -122,15 +129,14 @@ class Illustrator:
         """Restyle the pictures and put them in."""
         plates = sorted(self._plates, key=lambda plate: plate.scene)
         self._stylist.settle(plate.load(256) for plate in spread(plates, _MOST_FITTED))
-        for plate in self._bar(plates[::-1], "restyling", "picture"):
-            self._insert(plate)
+        restyled = {plate: self._insert(plate) for plate in self._bar(plates[::-1], "restyling", "picture")}
         order: dict[Element | None, int] = {img: n for n, img in enumerate(self._document.body.iter("img"))}
         plates.sort(key=lambda plate: order[plate.img])
         self._document.sources += [plate.source for plate in plates]
         texts = [passage.text for passage in self._passages]
-        return Book([self._scene(plate) for plate in plates], texts, self.notes, self._document)
+        return Book([self._scene(plate, restyled[plate]) for plate in plates], texts, self.notes, self._document)
 
-    def _insert(self, plate: _Plate) -> None:
+    def _insert(self, plate: _Plate) -> Encoded:
         passage, picture, img = self._passages[plate.scene], plate.load(figures.WEB_SIZE), plate.img
         if img is None:
             figure = new("figure")
@@ -142,18 +148,19 @@ class Illustrator:
         picture, failure = self._stylist.dress(picture, passage.text)
         if failure:
             self.notes.append(f"scene {plate.scene + 1} has no mood: {failure}")
-        figures.show(self._document, img, picture, True)
+        return figures.show(self._document, img, picture, True)
 
-    def _scene(self, plate: _Plate) -> Scene:
+    def _scene(self, plate: _Plate, restyled: Encoded) -> Scene:
         scores = self._reading(plate.scene).scores(self._spare.rows)
         others = [Match(self._spare.paths[n], float(scores[n])) for n in np.argsort(-scores)[:_ALTERNATIVES]]
         text, score = self._passages[plate.scene].text, self._score(plate.scene, plate.row)
-        return Scene(plate.scene + 1, text, plate.source, score, plate.origin, tuple(others))
+        return Scene(plate.scene + 1, text, plate.source, score, plate.origin, tuple(others), restyled)
 
-    def _reading(self, scene: int) -> Reading:
+    def _reading(self, scene: int, read: Callable[[Sequence[str]], Rows] | None = None) -> Reading:
         if scene not in self._readings:
             pieces = self._passages[scene].pieces
-            self._readings[scene] = Reading([piece.text for piece in pieces], pieces[0].heading)
+            sentences = [piece.text for piece in pieces]
+            self._readings[scene] = Reading(sentences, pieces[0].heading, read or siglip.siglip().texts)
         return self._readings[scene]
 
     def _score(self, scene: int, row: Rows) -> float:

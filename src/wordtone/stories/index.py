@@ -4,11 +4,13 @@ Rows are stored by the file's content, so a picture that is renamed, moved or co
 """
 
 import os
+import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +21,17 @@ from wordtone.errors import PictureError, StoryError
 from wordtone.models import siglip
 from wordtone.models.card import digest
 from wordtone.pictures import is_picture_name, read
+from wordtone.pictures.formats import identify
 from wordtone.stories.sight import SEEN_SIZE, embed
 
 FORMAT = 1
 _HIDDEN = (".", "@eaDir")
+_WRITTEN = re.compile(r"[0-9a-f]{12}\.(jpg|png|gif)")  # a Markdown book's picture, which is restyled already
 _TABLES = """
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, digest TEXT);
     CREATE TABLE IF NOT EXISTS rows (digest TEXT PRIMARY KEY, row BLOB);
+    CREATE TABLE IF NOT EXISTS sentences (digest BLOB PRIMARY KEY, row BLOB);
 """
 
 
@@ -34,55 +39,75 @@ class Index(NamedTuple):
     paths: list[Path]
     rows: siglip.Rows
 
+    def without(self, files: Iterable[Path]) -> "Index":
+        real = {(file.name, file.resolve()) for file in files}
+        names = {name for name, _ in real}  # which spares resolving every path
+        kept = [n for n, p in enumerate(self.paths) if p.name not in names or (p.name, p.resolve()) not in real]
+        return Index([self.paths[n] for n in kept], self.rows[kept])
+
 
 def database(cache: Path | None) -> Path:
     return (cache or user_cache_path("wordtone")) / f"index-{FORMAT}-{siglip.VERSION}.sqlite"
 
 
-def index(
-    folder: Path,
-    cache: Path | None = None,
-    note: Callable[[str], None] = lambda _: None,
-    progress: bool = False,
-    avoid: Path | None = None,
-) -> Index:
-    """The readable pictures under `folder`, but not under `avoid`. Each of the others gets a `note`."""
-    stamps = dict(sorted(_walk(folder, avoid, note)))
+@contextmanager
+def connected(cache: Path | None) -> Iterator[sqlite3.Connection]:
     store = database(cache)
     try:
         store.parent.mkdir(0o700, parents=True, exist_ok=True)
         with closing(sqlite3.connect(store, timeout=60)) as connection:
             connection.executescript(_TABLES)
-            found = _update(connection, folder, stamps, note, progress)
+            yield connection
     except (OSError, sqlite3.OperationalError) as error:
         raise StoryError(f"cannot keep the index in {store} ({error}): choose another folder with --cache") from error
     except sqlite3.DatabaseError as error:
         raise StoryError(f"the index {store} is damaged: delete it, and it will be made again") from error
+
+
+def index(
+    folder: Path, cache: Path | None = None, note: Callable[[str], None] = lambda _: None, progress: bool = False
+) -> Index:
+    """The readable pictures under `folder`. Each of the others gets a `note`."""
+    stamps = dict(sorted(_walk(folder, note)))
+    with connected(cache) as connection:
+        found = _update(connection, folder, stamps, note, progress)
     names = [name for name in stamps if name in found]
     rows = np.frombuffer(b"".join(found[name] for name in names), "<f2").reshape(-1, siglip.WIDTH)
     return Index([folder / name for name in names], rows.astype(np.float32))
 
 
-def _walk(folder: Path, avoid: Path | None, note: Callable[[str], None]) -> Iterator[tuple[str, str]]:
+def _walk(folder: Path, note: Callable[[str], None]) -> Iterator[tuple[str, str]]:
     """Each picture's name within the folder, and a stamp that changes when its file does."""
 
     def unreadable(error: OSError) -> None:
         note(f"skipped {error.filename}: {error.strerror}")
 
-    seen = {avoid.resolve()} - {folder.resolve()} if avoid else set()
+    seen = set()
     for parent, folders, files in os.walk(folder, onerror=unreadable, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN))
-        for path in (Path(parent, name) for name in files if is_picture_name(name) and not name.startswith(_HIDDEN)):
+        within = Path(parent).relative_to(folder)
+        for name in files:
+            written = within.name.endswith("-pictures") and _WRITTEN.fullmatch(name)
+            if written or name.startswith(_HIDDEN) or not is_picture_name(name):
+                continue
             try:
-                status = path.stat()
-                if path.is_file():
-                    yield str(path.relative_to(folder)), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+                status = Path(parent, name).stat()
+                if S_ISREG(status.st_mode):
+                    yield str(within / name), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
             except OSError as error:
                 unreadable(error)
+
+
+def _check_format(path: Path) -> None:
+    """By its first bytes, so that a camera's RAW files are not read to their ends on every run."""
+    try:
+        identify(path)
+    except PictureError as error:
+        raise PictureError(f"cannot read {path}: {error}") from error
 
 
 def _update(
@@ -98,6 +123,7 @@ def _update(
     def look_at(name: str) -> tuple[str, bytes | None] | str:
         """The file's digest, with its row if that is new, or else why it cannot be read."""
         try:
+            _check_format(folder / name)
             content = digest(folder / name)
             if content in known:
                 return content, None

@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 
 from wordtone.errors import StoryError
 from wordtone.stories.document import HEADINGS, Document, Element, has_picture, new, text_of
-from wordtone.stories.wrapping import wrap_width
+from wordtone.stories.wrapping import ends_sentence, wrap_width
+from wordtone.text.cleaning import words_of
 
 MAX_SCENES = 2000
 _SHORT, _LONG, _ENDLESS = 20, 120, 300  # words: a short scene, a long one, and a paragraph that is worth cutting
@@ -17,6 +18,8 @@ _SHORT, _LONG, _ENDLESS = 20, 120, 300  # words: a short scene, a long one, and 
 _ABBREVIATION = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs|No)\.)(?<!\bMrs\.)"
 _BREAK = re.compile(rf"(?<=\.){_ABBREVIATION}\s+|(?:(?<=[!?…])|(?<=[.!?…][\"'”’)]))\s+(?![a-z\s])|\n\s*")  # noqa: RUF001
 _SPEECH = re.compile(r"[,.!?…—][\"'”’»]|^[—–] ?")  # noqa: RUF001
+_COPYRIGHT = re.compile(r"©|Copyright (©|\(c\)|\d{4})")
+_NUMBERED = re.compile(r"(Figure|Fig\.|Plate) \d+[.:]")
 _REFERS_BACK = re.compile(r"\b(he|she|they|him|his|her|them|we|I)\b|^(He|She|They|We|It|And|But|So|Then|This|That)\b")
 
 
@@ -62,7 +65,7 @@ class Passage:
         """Put a figure at the head of the passage. Passages must be given theirs from last to first."""
         piece = self.pieces[0]
         block = piece.block
-        if block.tag == "li":
+        if block.tag in ("li", "td"):
             block.append(figure)
         elif block.tag in HEADINGS:
             block.addnext(figure)
@@ -71,7 +74,7 @@ class Passage:
         else:
             block.addnext(_split_off(piece))
             block.addnext(figure)
-        if block.tag == "li" or piece.gap <= Gap.LINE:
+        if block.tag in ("li", "td") or piece.gap <= Gap.LINE:
             for changed in (block, *block.iterancestors()):
                 changed.attrib.pop("data-source", None)
 
@@ -97,6 +100,10 @@ class Outline:
         self.around: dict[Element | None, list[Piece]] = {}
         """For each of the document's own pictures, the text that holds it, or that before and after it."""
         blocks = [block for block in document.body if not block.get("class")]  # not a byline, nor the footnotes
+        if any(block.tag not in HEADINGS and text_of(block) and not _is_aside(block) for block in blocks):
+            blocks = [block for block in blocks if not _is_aside(block)]
+        lines = "\n\n".join(block.text_content() for block in blocks if block.tag == "p").split("\n")
+        self._wrapped = wrap_width(lines) is not None
         lengths = [len(text_of(block).split()) for block in blocks if block.tag in ("p", "ul", "ol", "blockquote")]
         self._usual = sum(lengths) / max(1, len(lengths))
         starts = [n for n, block in enumerate(blocks) if n == 0 or block.tag in (*HEADINGS, "hr")]
@@ -113,7 +120,10 @@ class Outline:
             found, here = list(self._cut(block)), len(pieces)
             if found and parted:
                 found[0].gap = Gap.PARAGRAPH
-            spots += [(img, slice(here if found else max(0, here - 1), here + 1)) for img in block.iter("img")]
+            rows = {piece.block.getparent(): n for n, piece in enumerate(found) if piece.block.tag == "td"}
+            for img in block.iter("img"):
+                start = here + rows.get(next(img.iterancestors("tr"), None), 0)
+                spots.append((img, slice(start if found else max(0, here - 1), start + 1)))
             pieces += found
             parted = has_picture(block)
         heading = text_of(blocks[0]) if blocks[0].tag in HEADINGS else ""
@@ -130,6 +140,9 @@ class Outline:
             return
         if block.tag in ("ul", "ol"):
             yield from (Piece(text_of(item), Gap.FOLLOWING, item) for item in block if text_of(item))
+        elif block.tag == "table" and not self._usual:  # the whole text is laid out in it
+            for row in block.xpath("tr[td[normalize-space()]]"):
+                yield Piece(text_of(row), Gap.PARAGRAPH, max(row.findall("td"), key=lambda cell: len(text_of(cell))))
         elif block.tag in ("blockquote", "dl"):
             yield Piece(text, Gap.FOLLOWING, block)
         elif block.tag == "p":
@@ -137,7 +150,7 @@ class Outline:
             slight = self._usual >= 20 and words < min(15, self._usual / 3)
             speaks = words < 2 * _SHORT and _SPEECH.search(text)
             follows = slight or speaks or (words < _SHORT and _REFERS_BACK.search(text))
-            yield from _sentences(block, Gap.FOLLOWING if follows else Gap.PARAGRAPH)
+            yield from _sentences(block, Gap.FOLLOWING if follows else Gap.PARAGRAPH, self._wrapped)
 
     def passages(self, count: int = 0) -> list[Passage]:
         """The scenes, cut finer if there would be fewer than `count`."""
@@ -174,16 +187,33 @@ class Outline:
         return [Passage(pieces[start:end]) for start, end in pairwise([*sorted(cuts), len(pieces)])]
 
 
-def _sentences(paragraph: Element, gap: Gap) -> list[Piece]:
+def _is_aside(block: Element) -> bool:
+    """Whether it is only links, as a menu or a table of contents is, a copyright line, or a caption under a picture."""
+    if block.tag not in ("p", "ul", "ol") or has_picture(block) or not text_of(block):
+        return False
+    if _COPYRIGHT.match(text_of(block)):
+        return True
+    if not any(map(words_of, block.xpath(".//text()[not(ancestor::a[@href])]"))):
+        return bool(block.xpath(".//a"))
+    above = block.getprevious()
+    if above is None or not above.xpath("self::figure[not(figcaption)]") or len(text_of(block).split()) > 40:
+        return False
+    upright = block.xpath(".//text()[not(ancestor::em or ancestor::i)]")
+    return bool(_NUMBERED.match(text_of(block))) or not any(map(words_of, upright))
+
+
+def _sentences(paragraph: Element, gap: Gap, in_wrapped_text: bool) -> list[Piece]:
     """A paragraph cut at its sentences' ends and its line breaks, but never inside a link or emphasis."""
-    wrapped = wrap_width(paragraph.text_content().split("\n")) is not None
+    wrapped = in_wrapped_text or wrap_width(paragraph.text_content().split("\n")) is not None
+    is_prose = ends_sentence(text_of(paragraph))
     pieces, parts = [Piece("", gap, paragraph)], [[""]]
     for child in (None, *paragraph):
         text, done = (paragraph.text if child is None else child.tail) or "", 0
         parts[-1].append("" if child is None else child.text_content())
         for found in _BREAK.finditer(text):
             forced = child is not None and child.tag == "br" and found.start() == 0
-            line = forced or ("\n" in found[0] and not wrapped)
+            runs_on = wrapped or (is_prose and text[found.end() : found.end() + 1].islower())
+            line = forced or ("\n" in found[0] and not runs_on)
             if line or (found.start() and text[found.start() - 1] in ".!?…\"'”’)"):  # noqa: RUF001
                 parts[-1].append(text[done : found.end()])
                 pieces.append(Piece("", Gap.LINE if line else Gap.SENTENCE, paragraph, child, done := found.end()))

@@ -1,6 +1,6 @@
 """What SigLIP makes of pictures and passages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -39,7 +39,7 @@ def embed(pictures: Sequence[Picture]) -> Rows:
 class Reading:
     """A passage as SigLIP reads it: a sentence at a time, as more blurs what each one shows."""
 
-    def __init__(self, sentences: Sequence[str], heading: str = "") -> None:
+    def __init__(self, sentences: Sequence[str], heading: str, read: Callable[[Sequence[str]], Rows]) -> None:
         runs = [""]
         for part in (part for sentence in sentences for part in passages(sentence, _MOST_WORDS)):
             if len(runs[-1].split()) >= _FEWEST_WORDS:
@@ -49,7 +49,7 @@ class Reading:
             runs[-2:] = [" ".join(runs[-2:])]
         self._runs = spread(runs, _MOST_RUNS)
         headed = [f"{heading} {self._runs[0]}", *self._runs[1:]]
-        self._rows = siglip.siglip().texts([spelt_out(written(run[:1000])) for run in headed])
+        self._rows = read([spelt_out(written(run[:1000])) for run in headed])
 
     def scores(self, pictures: Rows) -> Rows:
         """A picture should show one moment well, and suit the rest."""

@@ -19,6 +19,7 @@ from wordtone.stories.readers.safety import TAGS, drawings_as_pictures, is_safe_
 _UNSEEN = {"details", "font", "picture", "source", "summary", "tbody", "tfoot", "section", "center", "abbr", "q"}
 _PASTED_HEADING = re.compile("^(#{1,6})\xa0", re.MULTILINE)  # with a no-break space, from a web page
 _TAG = re.compile(r"<(?=/?([a-zA-Z][\w-]*))")
+_BARE_TAG = re.compile(r"</?(ins|kbd|mark|sub|sup|u)>")
 
 
 class _Parser(MarkdownIt):
@@ -39,7 +40,9 @@ def flattened(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def is_inert(token: Token) -> bool:
-    """Whether the token is neither raw HTML nor a link that could run something."""
+    """Whether the token is neither raw HTML, a few harmless tags apart, nor a link that could run something."""
+    if token.type == "html_inline":
+        return bool(_BARE_TAG.fullmatch(token.content))
     return not token.type.startswith("html_") and is_safe_link(str(token.attrs.get("href", "")))
 
 

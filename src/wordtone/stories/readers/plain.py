@@ -21,7 +21,7 @@ _ITEM = re.compile(r"([-*•]|\d{1,3}[.)]) ")
 def read(path: Path, text: str) -> Document:
     check_length(text)
     front_matter, fields, text = split_front_matter(text)
-    lines = [line.rstrip() for line in text.expandtabs(4).splitlines()]
+    lines = _single_spaced([line.rstrip() for line in text.expandtabs(4).splitlines()])
     blocks = [block.split("\n") for block in re.split(r"\n{2,}", "\n".join(lines).strip("\n")) if block]
     width = wrap_width(lines)
     # Where blank lines part the paragraphs, a line's end within one is verse or a list.
@@ -32,6 +32,15 @@ def read(path: Path, text: str) -> Document:
     document = to_document(path, parsed("\n".join(tagged)))
     document.front_matter, document.fields = front_matter, fields
     return document
+
+
+def _single_spaced(lines: list[str]) -> list[str]:
+    """Wrapped text may have a blank line after every line, and more between its paragraphs."""
+    text = "\n".join(lines).strip("\n")
+    if "\n\n\n" not in text or any(one and other for one, other in pairwise(lines)):
+        return lines
+    single = re.sub(r"\n(\n+)", r"\1", text).split("\n")
+    return single if wrap_width(single) else lines
 
 
 def _paragraphs(lines: list[str], width: int | None, spaced: bool) -> list[str]:
@@ -68,11 +77,21 @@ def _tagged(paragraph: str, following: str, first: bool, is_prose: bool) -> str:
     heading = "h1" if first else "h2"
     if _UNDERLINE.fullmatch(rest):
         return f"<{heading}>{escape(line)}</{heading}>"
-    short = len(line) <= 70 and bool(following) and not _ITEM.match(line) and not BYLINE.match(line)
+    short = len(line) <= 70 and bool(following or rest) and not _ITEM.match(line) and not BYLINE.match(line)
     open_ended = not ends_sentence(line) and line[-1] not in ",:;—" and not line[0].islower()
     if first and short and open_ended and is_prose and BYLINE.match(rest):
         return f"<h1>{escape(line)}</h1><p>{escape(rest)}</p>"
+    if short and rest and (_CHAPTER.match(line) or (is_prose and open_ended)):
+        if len(rest.partition("\n")[0]) > 100:  # too long for verse
+            return f"<{heading}>{escape(line)}</{heading}>" + _as_paragraph(rest)
+        if _CHAPTER.match(line) and len(rest) <= 70 and not ends_sentence(rest):
+            return f"<{heading}>{escape(line)}<br>{escape(rest)}</{heading}>"
+    open_ended |= first and line.istitle() and line[-1] in "!?"
     leads = first or line.isupper() or ends_sentence(following)
     if short and not rest and (_CHAPTER.match(line) or (is_prose and open_ended and leads)):
         return f"<{heading}>{escape(line)}</{heading}>"
-    return "<p>" + escape(paragraph).replace("\n", "<br>") + "</p>"
+    return _as_paragraph(paragraph)
+
+
+def _as_paragraph(text: str) -> str:
+    return "<p>" + escape(text).replace("\n", "<br>") + "</p>"

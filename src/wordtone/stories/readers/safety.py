@@ -36,6 +36,8 @@ _VALUES = {
 _UNPRINTABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff\ufffe\uffff]")
 _SPACES = {"xmlns=": "http://www.w3.org/2000/svg", "xmlns:xlink=": "http://www.w3.org/1999/xlink"}
 _DRAWING = re.compile(r"<svg\b((?:(?!<svg\b).)*?</svg>)", re.DOTALL)
+_DECORATION = re.compile(r"""[^>]*aria-hidden=["']?true""")
+_PLACEHOLDER = re.compile(r"(?i)$|data:|[^?]*(\.gif|\.svg|(blank|placeholder|spacer)[\w-]*\.\w+)(\?|$)")
 
 
 def printable(text: str) -> str:
@@ -49,9 +51,11 @@ def is_safe_link(address: str) -> bool:
 
 
 def drawings_as_pictures(markup: str) -> str:
-    """Each inline SVG as an `img`, to be drawn like any other SVG."""
+    """Each inline SVG as an `img`, to be drawn like any other SVG. An icon that only decorates is left out."""
 
     def picture(drawing: re.Match[str]) -> str:
+        if _DECORATION.match(drawing[1]):
+            return ""
         space = "".join(f' {name}"{address}"' for name, address in _SPACES.items() if name not in drawing[1])
         return f"<img src=data:image/svg+xml;base64,{b64encode(f'<svg{space}{drawing[1]}'.encode()).decode()} >"
 
@@ -71,13 +75,20 @@ def parsed(markup: str) -> Element:
     return page
 
 
+def _address(img: Element) -> str:
+    """A page that loads pictures late has a stand-in as `src`, until a browser saves it with its own copy there."""
+    source, offered = img.get("src", ""), img.get("srcset", "").split()
+    late = img.get("data-src") or (offered[0].rstrip(",") if offered and not source else "")
+    return late if late and _PLACEHOLDER.match(source) else source
+
+
 def to_document(path: Path, page: Element) -> Document:
     etree.strip_elements(page, "title", "svg", *_DROPPED, with_tail=False)
     addresses: dict[str | None, str] = {}
     for element in page.iter("img", "a", *_RENAMED):
         if element.tag == "img":  # no `src` gets through, so no address can be fetched
             element.set("data-picture", key := str(len(addresses)))
-            addresses[key] = element.get("data-src") or element.get("src", "")
+            addresses[key] = _address(element)
         elif element.tag == "a" and element.get("name"):
             element.set("id", element.get("id") or element.get("name", ""))
         element.tag = _RENAMED.get(str(element.tag), element.tag)

@@ -10,6 +10,7 @@ from wordtone.errors import StoryError
 from wordtone.stories.document import Document
 from wordtone.stories.readers.limits import MAX_BYTES, check_tags
 from wordtone.stories.readers.safety import parsed, to_document
+from wordtone.stories.readers.word_markup import Shown
 
 _PARAGRAPHS = {
     "h1:fresh": ("Title",),
@@ -40,8 +41,13 @@ def read(path: Path, data: bytes) -> Document:
                 raise StoryError(f"it unpacks to over {2 * MAX_BYTES // 10**6} MB")
             parts = [name for name in archive.namelist() if name.endswith((".xml", ".rels"))]
             check_tags(sum(archive.read(name).count(b"</") for name in parts))
+            shown = Shown(archive)
         result = mammoth.convert_to_html(
-            io.BytesIO(data), style_map=_STYLE_MAP, include_embedded_style_map=False, external_file_access=False
+            shown.package,
+            style_map=_STYLE_MAP,
+            convert_image=mammoth.images.img_element(shown.picture),
+            include_embedded_style_map=False,
+            external_file_access=False,
         )
     except (StoryError, RecursionError):
         raise

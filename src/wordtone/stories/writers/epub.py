@@ -12,7 +12,6 @@ from lxml import etree
 
 from wordtone.files import atomic
 from wordtone.stories.document import Document, Element, text_of
-from wordtone.stories.figures import media_type
 from wordtone.stories.readers.safety import printable
 from wordtone.stories.writers.layout import STYLESHEET, article
 
@@ -63,8 +62,8 @@ def write(document: Document, target: Path, force: bool) -> None:
         fields="".join(f"<dc:{tag}>{value}</dc:{tag}>\n" for tag, value in fields.items()),
         now=datetime.now(UTC),
         pictures="".join(
-            f'<item id="p{name}" href="{name}" media-type="{media_type(name)}"{cover.get(name, "")}/>\n'
-            for name in document.files
+            f'<item id="p{name}" href="{name}" media-type="{file.media_type}"{cover.get(name, "")}/>\n'
+            for name, file in document.files.items()
         ),
     )
     parts: dict[str, str | bytes] = {
@@ -72,7 +71,7 @@ def write(document: Document, target: Path, force: bool) -> None:
         "contents.xhtml": _PAGE.format(title=title, body=f'<nav epub:type="toc"><ol>{contents}</ol></nav>'),
         "text.xhtml": _PAGE.format(title=title, body=body),
         "book.css": STYLESHEET.read_bytes(),
-        **document.files,
+        **{name: file.data for name, file in document.files.items()},
     }
     with atomic(target, force=force) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)

@@ -1,6 +1,5 @@
 """Markdown with a folder of pictures. Blocks that came as Markdown, and did not change, are copied as they were."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,7 +14,8 @@ from markdownify import ATX, MarkdownConverter
 from wordtone.files import atomic
 from wordtone.stories.book import picture_folder
 from wordtone.stories.document import Document, Element, text_of
-from wordtone.stories.figures import file_name
+from wordtone.stories.encoded import Encoded
+from wordtone.stories.readers.front_matter import escaped, rewritten
 from wordtone.stories.readers.markdown import flattened, is_inert, parser
 
 
@@ -35,9 +35,22 @@ class _Converter(MarkdownConverter):
         language = "".join(el.code.get("class", [])).removeprefix("language-") if el.code else ""
         return f"\n\n{fence}{language}\n{code}\n{fence}\n\n"
 
+    def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        """A bar ends a cell even inside code, where the library leaves it unescaped."""
+        words = re.sub(r"(?<!\\)\|", r"\\|", text.strip().replace("\n", " "))
+        return f" {words}" + " |" * int(el.get("colspan", 1))
+
+    convert_th = convert_td
+
     def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
         note = el.a and el.a.get("href", "")[1:]
-        return f"[^{self._notes[note]}]" if note and note in self._notes else text
+        return f"[^{self._notes[note]}]" if note and note in self._notes else self._tagged(el, text, parent_tags)
+
+    def _tagged(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        """Markdown has no marks for these, and 10<sup>6</sup> is not 106."""
+        return text if "_noformat" in parent_tags or not text else f"<{el.name}>{text}</{el.name}>"
+
+    convert_sub = convert_kbd = convert_mark = convert_ins = convert_u = _tagged
 
 
 def write(document: Document, target: Path, force: bool) -> None:
@@ -46,9 +59,9 @@ def write(document: Document, target: Path, force: bool) -> None:
     stale = [path for path in _pictures_of(target) if path.name not in document.files]
     with ExitStack() as writing:  # the pictures take their names before the text does, or none of them does
         writing.enter_context(atomic(target, force=force)).write_bytes(text.encode(errors="replace"))
-        for name, data in document.files.items():
+        for name, file in document.files.items():
             if not _is_untouched(folder / name):
-                writing.enter_context(atomic(folder / name, force=force)).write_bytes(data)
+                writing.enter_context(atomic(folder / name, force=force)).write_bytes(file.data)
     for path in set(stale) - {source.resolve() for source in document.sources}:
         path.unlink()
 
@@ -63,16 +76,24 @@ def _pictures_of(target: Path) -> list[Path]:
 
 
 def _is_untouched(path: Path) -> bool:
-    return path.is_file() and file_name(path.read_bytes(), path.suffix[1:]) == path.name
+    return path.is_file() and Encoded(path.read_bytes(), path.suffix[1:]).name == path.name
 
 
 def _front_matter(document: Document) -> str:
     """A viewer that knows no front matter shows it as Markdown, so a tag in it is written as an escape."""
-    if document.front_matter and all(map(is_inert, flattened(parser().parse(document.front_matter)))):
-        return document.front_matter
-    lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in document.fields.items()]
-    escaped = [line.replace("<", "\\u003c").replace("](", "]\\u0028") for line in lines]
-    return "\n".join(["---", *escaped, "---"]) if lines else ""
+    checker = parser()
+
+    def is_safe(text: str) -> bool:
+        return all(map(is_inert, flattened(checker.parse(text))))
+
+    block = document.front_matter
+    if not is_safe(block):
+        entries = re.split(r"\n(?=[\w-]+ *[:=]|(?:---|\+\+\+|\.\.\.)$)", block)
+        block = "\n".join(entry if is_safe(entry) else rewritten(entry) for entry in entries)
+    if block and is_safe(block):
+        return block
+    lines = [f"{name}: {escaped(value)}" for name, value in document.fields.items()]
+    return "\n".join(["---", *lines, "---"]) if lines else ""
 
 
 def _blocks(document: Document, folder: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """One HTML file that needs no other."""
 
-from base64 import b64encode
 from html import escape
 from pathlib import Path
 
@@ -8,7 +7,6 @@ from lxml import html
 
 from wordtone.files import atomic
 from wordtone.stories.document import Document
-from wordtone.stories.figures import media_type
 from wordtone.stories.writers.layout import STYLESHEET, article
 
 _PAGE = """<!DOCTYPE html>
@@ -32,8 +30,7 @@ _PAGE = """<!DOCTYPE html>
 def write(document: Document, target: Path, force: bool) -> None:
     text = article(document)
     for img in text.iter("img"):
-        name = img.get("src", "")
-        img.set("src", f"data:{media_type(name)};base64,{b64encode(document.files[name]).decode()}")
+        img.set("src", document.files[img.get("src", "")].url)
     names = [name for name in ("author", "description", "keywords") if name in document.fields]
     page = _PAGE.format(
         fields="".join(f'<meta name="{name}" content="{escape(document.fields[name])}">\n' for name in names),

@@ -74,19 +74,15 @@ async def _with_book(
 
 
 def _listed(book: Book, folder: Path) -> Scenes:
-    from lxml import html  # of the stories extra
-
-    book.save(page := folder / "book.html")
-    restyled = html.fromstring(page.read_bytes(), parser=html.HTMLParser(huge_tree=True)).find_class("photo")
     listed = [
         Scene(
             number=scene.number,
             text=scene.text,
             picture=None if scene.origin == "own" else scene.picture.stem,
-            restyled=img.attrib["src"],
+            restyled=scene.restyled.url,
             score=scene.score,
             alternatives=[match.picture.stem for match in scene.alternatives],
         )
-        for scene, img in zip(book.scenes, restyled, strict=True)
+        for scene in book.scenes
     ]
     return Scenes(scenes=listed, notes=[without(folder, note) for note in book.notes])
