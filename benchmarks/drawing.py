@@ -2,7 +2,7 @@
 
     python benchmarks/drawing.py DATA [--model DIR] [--only PART...] [--sheets FOLDER]
 
-DATA holds flowers, birds and paintings. It needs wordtone[evaluate]. `wordtone evaluate` gives FID.
+DATA holds flowers, birds and paintings. It needs wordtone[train]. `wordtone evaluate` gives FID.
 """
 
 import argparse
@@ -14,13 +14,12 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from sheets import sheet
 
 from wordtone import Drawing, WordtoneError
-from wordtone.metrics.cache import features
-from wordtone.metrics.extractors import INCEPTION
 from wordtone.models.siglip import siglip
+from wordtone.nets.drawing.backbone import Backbone
 from wordtone.nets.perceptual import Vgg, gram_distance, grams
 from wordtone.restyling.api import spread
 from wordtone.training.drawing.baseline import Baseline
@@ -90,16 +89,21 @@ def variety(options: argparse.Namespace) -> None:
 
 def copies(options: argparse.Namespace) -> None:
     """Unseen real pictures show how near to the training set a new picture should be."""
+    backbone = Backbone()
+
+    def looks(picture: Image.Image) -> np.ndarray:
+        """What stands where: the features that Stage I learns through, so a copy would show in them most."""
+        x = backbone(as_tensor(picture, 128))[3].flatten()
+        return (x / x.norm()).numpy()
+
     print("\n| Subject | Drawings: median, greatest | Unseen real pictures |\n|---|---|---|")
     for subject in COLOURS:
         train, val = (rows_of(options.data / f"{subject}s", split) for split in ("train", "val"))
         val = spread(val, 48)
         drawn = [Drawing(r.texts[0], model=options.model, any_subject=True).draw(seed) for seed, r in enumerate(val)]
-        known = features(INCEPTION, (np.asarray(Image.open(row.path).convert("RGB")) for row in train), reference=True)
-        known, cells = known / np.linalg.norm(known, axis=1, keepdims=True), []
+        known, cells = np.stack([looks(Image.open(row.path)) for row in train]), []
         for pictures in ([Image.open(row.path).convert("RGB") for row in val], drawn):
-            found = features(INCEPTION, map(np.asarray, pictures))
-            cosines = found / np.linalg.norm(found, axis=1, keepdims=True) @ known.T
+            cosines = np.stack([(known @ np.stack([looks(p), looks(ImageOps.mirror(p))], 1)).max(1) for p in pictures])
             cells.insert(0, f"{np.median(cosines.max(1)):.3f}, {cosines.max():.3f}")
         print(f"| {subject} | {' | '.join(cells)} |", flush=True)
         if options.sheets:
