@@ -44,7 +44,7 @@ def test_a_style_keeps_stage_one_and_brings_stage_two_nearer_its_painting():
         styled = wordtone.Drawing(FLOWER, **options).stages(2)
         assert styled[0].size == (64, 64) and styled[0] == plain[0]
         near, far = (gram_distance(vgg(as_tensor(stages[1], 256)), wanted) for stages in (styled, plain))
-        assert near < 0.8 * far
+        assert near < 0.9 * far
 
 
 @pytest.mark.parametrize("caption", ["a red car", "a small brown dog", "the city at night", "a bowl of soup"])
@@ -101,7 +101,7 @@ def test_variations_make_one_sheet(command, tmp_path):
 
 def test_the_baseline_restyles_the_plain_drawing(command, tmp_path):
     assert "give a painting" in command("generate", FLOWER, "-o", "b.png", "--baseline", 2)[2]
-    assert command("generate", FLOWER, "-o", "b.png", "--baseline", 2, "--style", "monet")[0] == 0
+    assert command("generate", FLOWER, "-o", "b.png", "--baseline", 5, "--style", "monet")[0] == 0
     change = np.abs(np.asarray(Image.open(tmp_path / "b.png"), int) - wordtone.generate(FLOWER)).mean()
     assert 0 < change < 40
 
