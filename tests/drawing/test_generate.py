@@ -40,11 +40,12 @@ def test_the_caption_sets_the_colour(subject):
 def test_a_style_keeps_stage_one_and_brings_stage_two_nearer_its_painting():
     vgg, plain = Vgg(3), wordtone.Drawing(FLOWER).stages(2)
     wanted = grams(vgg(as_tensor(STYLES["van-gogh"], 256)))
+    other = wordtone.generate(FLOWER, style="monet", seed=2)
     for options in ({"style": "van-gogh"}, {"like": Image.open(STYLES["van-gogh"])}):
         styled = wordtone.Drawing(FLOWER, **options).stages(2)
         assert styled[0].size == (64, 64) and styled[0] == plain[0]
-        near, far = (gram_distance(vgg(as_tensor(stages[1], 256)), wanted) for stages in (styled, plain))
-        assert near < 0.9 * far
+        near, *far = (gram_distance(vgg(as_tensor(picture, 256)), wanted) for picture in (styled[1], plain[1], other))
+        assert near < min(far)
 
 
 @pytest.mark.parametrize("caption", ["a red car", "a small brown dog", "the city at night", "a bowl of soup"])
