@@ -165,7 +165,11 @@ class Bench:
 
     def drawing(self) -> Iterator[Row]:
         draw = program("wordtone"), "generate", "a small yellow bird with black wings", "-o", "bird.png", "--force"
-        styles = {"no style": (), "a named style": ("--style", "monet"), "a new painting": ("--like", self.photos[0])}
+        styles = {
+            "no style": (),
+            "a named style": ("--style", "monet"),
+            "a new painting": ("--like", self.photos[0].absolute()),
+        }
         trials = [self.command(*draw, *options) for options in styles.values()]
         restyled, *costs = compare(2 * self.repeats + 1, self.restyle("12.jpg", "out.jpg"), *trials)
         for name, cost in zip(styles, costs, strict=True):

@@ -48,7 +48,7 @@ def _prepared(name: str) -> Path:
         try:
             from wordtone.models.siglip_graphs import write_text, write_vision
         except ImportError as error:
-            raise MissingExtraError("matching pictures to text", "stories") from error
+            raise MissingExtraError("Matching pictures to text", "stories") from error
         write = {"vision.onnx": write_vision, "text.onnx": write_text}.get(name)
         source = _fetch("model.safetensors" if write else name)
         with atomic(path, force=True) as temporary:

@@ -43,7 +43,7 @@ def illustrate(
     shows bars on stderr. Input that cannot be used raises a `WordtoneError`, which is a `ValueError`.
     """
     if not all(map(find_spec, _EXTRA.split())):
-        raise MissingExtraError("illustrating", "stories")
+        raise MissingExtraError("Illustrating", "stories")
     if count is not None and not (isinstance(count, Integral) and 0 <= count <= MAX_COUNT):
         raise StoryError(f"count must be a whole number from 0 to {MAX_COUNT}, not {count!r}")
     if not (isinstance(seed, Integral) and seed >= 0):
