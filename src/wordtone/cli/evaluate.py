@@ -2,13 +2,12 @@
 
 import argparse
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from wordtone.cli.extras import needing_extra
 from wordtone.cli.options import whole
-from wordtone.errors import MissingExtraError, WordtoneError
+from wordtone.errors import WordtoneError
 from wordtone.files import check_free
 
 _TABLES = ["I", "III", "IV", "default"]
@@ -49,16 +48,6 @@ def page(name: str) -> Path:
     return Path(name)
 
 
-@contextmanager
-def needing_extra(feature: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if str(error.name).startswith("wordtone"):
-            raise
-        raise MissingExtraError(feature, "evaluate") from error
-
-
 def run(args: argparse.Namespace) -> int:
     given = {name: value for name in _FOR_ABLATIONS if (value := getattr(args, name))}
     if given and not args.ablations:
@@ -69,14 +58,14 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.out:
         check_free(args.out, args.force)
-    with needing_extra("Evaluating"):
+    with needing_extra("Evaluating", "evaluate"):
         from wordtone.experiments.evaluation import evaluate
         from wordtone.experiments.samples import Sampling
 
     sampling = Sampling(args.data, args.limit, args.subset, args.seed, args.texts)
     if not args.ablations:
         return show(evaluate(sampling, args.model, args.kind), args)
-    with needing_extra("Evaluating"):
+    with needing_extra("Evaluating", "evaluate"):
         from wordtone.experiments.ablations import Ablations
         from wordtone.experiments.orderings import Orderings
 

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from wordtone.cli.extras import needing_extra
 from wordtone.cli.options import whole
 from wordtone.drawing.api import Drawing
-from wordtone.errors import MissingExtraError
 from wordtone.restyling.wish import STYLES
 
 
@@ -40,8 +40,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _baseline(iterations: int, wish: dict[str, Any]) -> Drawing:
-    try:
+    with needing_extra("The baseline", "train"):
         from wordtone.training.drawing.baseline import Baseline
-    except ModuleNotFoundError as error:
-        raise MissingExtraError("The baseline", "train") from error
     return Baseline(**wish, iterations=iterations)

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from wordtone.cli.evaluate import declare_outputs, needing_extra, page, show
+from wordtone.cli.evaluate import declare_outputs, page, show
+from wordtone.cli.extras import needing_extra
 from wordtone.cli.options import whole
 from wordtone.files import check_free
 
@@ -36,7 +37,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with needing_extra("A study"):
+    with needing_extra("A study", "evaluate"):
         return {"results": _results, "make": _make, "score": _score}[args.step](args)
 
 

@@ -3,14 +3,14 @@
 import argparse
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from wordtone.cli.extras import needing_extra
 from wordtone.cli.options import whole
-from wordtone.errors import DataError, MissingExtraError
+from wordtone.errors import DataError
 from wordtone.models.card import Card
 
 _RESTYLE_STEPS = "300, or 3500 from nothing"
@@ -58,21 +58,11 @@ def declare_run(parser: argparse.ArgumentParser, presets: str) -> None:
     add("--device", choices=["cpu", "cuda"], help="default: cuda if there is one")
 
 
-@contextmanager
-def needing_extra(feature: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if str(error.name).startswith("wordtone"):
-            raise
-        raise MissingExtraError(feature, "train") from error
-
-
 def run(args: argparse.Namespace) -> int:
     if args.force and getattr(args, "stage", None) not in (None, _STAGES[0]):
         folder = args.out / "training" / "generate" / args.stage
         raise DataError(f"--force would delete every stage: to train this one again, delete {folder} and leave it out")
-    with needing_extra("Training"):
+    with needing_extra("Training", "train"):
         from wordtone.training import team
         from wordtone.training.drawing.train_generate import train_generate
         from wordtone.training.dry import DryRun
@@ -92,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
             job, args.model, fresh=args.fresh, also=args.also, paintings=args.paintings, stage=args.stage
         ),
     }
-    with needing_extra("Training"):  # some of it is imported only once a run begins
+    with needing_extra("Training", "train"):  # some of it is imported only once a run begins
         card = trainers[args.kind]()
     if not team.leads():
         return 0

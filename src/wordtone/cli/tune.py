@@ -5,8 +5,9 @@ import json
 import shlex
 from pathlib import Path
 
+from wordtone.cli.extras import needing_extra
 from wordtone.cli.options import whole
-from wordtone.cli.train import declare_run, needing_extra
+from wordtone.cli.train import declare_run
 from wordtone.errors import DataError
 
 
@@ -29,7 +30,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with needing_extra("Tuning"):
+    with needing_extra("Tuning", "train"):
         from wordtone.training.runs import Run
         from wordtone.training.tuning.search import tune
 
