@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from wordtone.errors import ModelError
 from wordtone.metrics.change import Bytes
 from wordtone.metrics.scores import Rows
+from wordtone.models.hub import fetch
 
 
 class Extractor(Protocol):
@@ -32,12 +32,8 @@ class Timm:
 
     @cached_property
     def _weights(self) -> str:
-        from huggingface_hub import hf_hub_download
-
-        try:
-            return hf_hub_download(f"timm/{self._model}", "model.safetensors", revision=self._revision)
-        except Exception as error:  # which class depends on the hub's HTTP library
-            raise ModelError(f"timm/{self._model} could not be downloaded ({type(error).__name__})") from error
+        repository = f"timm/{self._model}"
+        return str(fetch(repository, self._revision, "model.safetensors", repository))
 
     @cached_property
     def _net(self) -> Any:

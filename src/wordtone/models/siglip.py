@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from wordtone.errors import MissingExtraError, ModelError
+from wordtone.errors import MissingExtraError
 from wordtone.files import atomic
 from wordtone.models.graph import Graph
+from wordtone.models.hub import fetch, tokenizer_in
 
 REPOSITORY = "google/siglip-base-patch16-224"
 REVISION = "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
@@ -25,18 +26,6 @@ _SCALE, _BIAS = 117.33076, -12.932437  # the weights' exp(logit_scale) and logit
 
 Rows = NDArray[np.float32]
 Item = TypeVar("Item")
-
-
-def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION))
-    except Exception as error:  # which class depends on the hub's HTTP library
-        raise ModelError(
-            f"the picture encoder ({REPOSITORY}, 813 MB) is not on this computer yet and could not be downloaded "
-            f"({type(error).__name__}): connect to huggingface.co and run this once; after that it works offline"
-        ) from error
 
 
 def _prepared(name: str) -> Path:
@@ -50,19 +39,15 @@ def _prepared(name: str) -> Path:
         except ImportError as error:
             raise MissingExtraError("Matching pictures to text", "stories") from error
         write = {"vision.onnx": write_vision, "text.onnx": write_text}.get(name)
-        source = _fetch("model.safetensors" if write else name)
+        called = f"the picture encoder ({REPOSITORY}, 813 MB)"
+        source = fetch(REPOSITORY, REVISION, "model.safetensors" if write else name, called)
         with atomic(path, force=True) as temporary:
             write(source, temporary) if write else temporary.write_bytes(source.read_bytes())
     return path
 
 
 def _load(name: str) -> Any:
-    if name != "tokenizer.json":
-        return Graph(_prepared(name))
-    from tokenizers import Tokenizer
-
-    tokenizer: Any = Tokenizer.from_file(str(_prepared(name)))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # as in text/minilm.py
+    return (tokenizer_in if name == "tokenizer.json" else Graph)(_prepared(name))
 
 
 class SigLIP:
