@@ -7,8 +7,10 @@ from wordtone.experiments import ablations, score_restyling
 from wordtone.experiments.orderings import Orderings
 from wordtone.experiments.published import PAPER_MEASURES, TABLES, VARIANTS
 from wordtone.experiments.report import MEASURES
+from wordtone.models.card import Card
 from wordtone.restyling.restyler import restyler
 from wordtone.training.presets import GAN, choose
+from wordtone.training.sets import rows_of
 
 
 @pytest.fixture
@@ -19,7 +21,11 @@ def trained(monkeypatch):
     def restyle(image, text, model):
         return image - (10 if model is None or model.name.startswith("full") else 30)
 
-    monkeypatch.setattr(ablations, "train_restyle", lambda run, fresh: runs.append(run))
+    def train(run, fresh):
+        runs.append(run)
+        return Card({"restyle": {"scores": {"val/colour": 9.0 - len(run.changes)}}}, {})
+
+    monkeypatch.setattr(ablations, "train_restyle", train)
     monkeypatch.setattr(score_restyling, "restyle", restyle)
     monkeypatch.setattr(score_restyling, "restyler", lambda model: restyler(None))
     return runs
@@ -38,10 +44,10 @@ def test_every_row_differs_and_the_claims_are_the_papers():
 def test_rows_get_equal_steps_and_a_broken_run_resumes(command, colours, trained, monkeypatch):
     words = "evaluate", colours, "--ablations", "runs", "--tables", "III", "IV", "--seeds", 2, "--limit", 2, "--steps"
 
-    def interrupted(run, fresh):
+    def interrupted(run, fresh, train=ablations.train_restyle):
         if len(trained) == 3:
             raise KeyboardInterrupt
-        trained.append(run)
+        return train(run, fresh)
 
     with monkeypatch.context() as patch:
         patch.setattr(ablations, "train_restyle", interrupted)
@@ -52,6 +58,8 @@ def test_rows_get_equal_steps_and_a_broken_run_resumes(command, colours, trained
     table = json.loads(out)["tables"]["III"]
     assert table["rows"]["full"]["paper"]["fid"] == 4.87 and table["rows"]["full"]["here"]["fid"]["samples"] == 2
     assert [ordering["verdicts"]["psnr"] for ordering in table["orderings"]] == ["reversed", "holds"]
+    assert [ordering["verdicts"]["target"] for ordering in table["orderings"]] == ["holds", "reversed"]
+    assert trained[-1].pictures("pictures", rows_of(colours), 16) is trained[-2].pictures("pictures", [], 16)
 
     status, out, _ = command(*words, 7, "-o", "page.html", "--force")
     assert len(trained) == 10 and "full beats maps-8" in out and "[4.87]" in Path("page.html").read_text("utf-8")
@@ -62,7 +70,7 @@ def test_rows_get_equal_steps_and_a_broken_run_resumes(command, colours, trained
 def test_a_difference_within_the_spread_of_seeds_is_unclear():
     def runs(*values):
         scores = [{name: {"value": value} for name in PAPER_MEASURES} for value in values]
-        following = {name: {"value": 0} for name in ("match_over_shuffled", "colour_agreement")}
+        following = {name: {"value": 0} for name in ("match_over_shuffled", "colour_agreement", "target")}
         return [{"rows": {"model": one}, "following": following} for one in scores]
 
     orderings = Orderings({"a": runs(10, 11, 12), "b": runs(9, 10, 12), "c": runs(1, 2, 3)}, [], 1)

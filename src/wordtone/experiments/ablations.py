@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,23 @@ from wordtone.files import atomic
 from wordtone.models.model import opened
 from wordtone.training.presets import GAN, choose
 from wordtone.training.runs import Run
-from wordtone.training.sets import describe, rows_of
+from wordtone.training.sets import Pictures, Row, describe, rows_of
 from wordtone.training.train_restyle import train_restyle
 
 FORMAT = 1
 Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _SharingRun(Run):
+    """All rows learn from the same pictures, so the first decodes them for the rest."""
+
+    decoded: dict[str, Pictures] = field(default_factory=dict)
+
+    def pictures(self, work: str, rows: Sequence[Row], side: int) -> Pictures:
+        if work not in self.decoded:
+            self.decoded[work] = super().pictures(work, rows, side)
+        return self.decoded[work]
 
 
 @dataclass(frozen=True)
@@ -33,21 +45,21 @@ class Ablations:
     device: str | None = None
 
     def run(self) -> dict[str, list[Json]]:
-        """The shipped model's report, and each variant's for each seed. All rows have one seed before any has two."""
+        """The shipped model's report, and each variant's for each seed. All rows have one seed before any has two.
+
+        A variant that collapses is a result, so it runs its steps like the rest.
+        """
         names = list(dict.fromkeys(name for table in self.tables for name in TABLES[table].rows))
         self._check(names)
         reports = {"shipped": [self._scored(None, self.folder / "shipped.json")]}
+        common = _SharingRun(self.sampling.data, self.folder, self.steps, device=self.device, keep_going=True)
         for number, (seed, name) in enumerate(((seed, name) for seed in range(self.seeds) for name in names), 1):
             print(f"run {number} of {self.seeds * len(names)}: {name}, seed {seed}", file=sys.stderr)
             model = self.folder / f"{name}-{seed}"
-            report = self._scored(model, model.with_suffix(".json"), self._run(name, model, seed))
-            reports.setdefault(name, []).append(report)
+            preset, changes = VARIANTS[name]
+            run = replace(common, out=model, preset=preset, changes=(*self.changes, *changes), seed=seed)
+            reports.setdefault(name, []).append(self._scored(model, model.with_suffix(".json"), run))
         return reports
-
-    def _run(self, name: str, model: Path, seed: int) -> Run:
-        """A variant that collapses is a result, so it runs its steps like the rest."""
-        preset, changes = VARIANTS[name].preset, (*self.changes, *VARIANTS[name].changes)
-        return Run(self.sampling.data, model, self.steps, preset, changes, seed, device=self.device, keep_going=True)
 
     def _check(self, names: Sequence[str]) -> None:
         """Find mistakes before the hours of work, and claim the folder."""
@@ -77,13 +89,14 @@ class Ablations:
         sampling, stored = self.sampling, _stored(path)
         rows = rows_of(sampling.data, "val")
         asked = {
-            "model": self.steps if run else opened(None).card.files["restyle.safetensors"],
+            "model": {"steps": self.steps} if run else opened(None).card.files["restyle.safetensors"],
             "sample": [describe(sampling.data, rows, ())["digest"], sampling.limit, sampling.subset, sampling.seed],
         }
         if stored.get("asked") != asked:
+            scores = train_restyle(run, fresh=True).parts["restyle"]["scores"] if run else {}
+            stored = {"asked": asked, **score_restyling(sampling, model, stages=False, controls=not run).json()}
             if run:
-                train_restyle(run, fresh=True)
-            stored = {"asked": asked, **score_restyling(sampling, model, stages=False).json()}
+                stored["rows"]["model"]["target"] = {"value": scores.get("val/colour", scores.get("train/colour"))}
             _store(path, stored)
         return stored
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from wordtone.experiments.documents import Document, Section, shown
 from wordtone.experiments.published import PAPER_MEASURES, TABLES, Table
-from wordtone.experiments.report import FOLLOWING, FORMAT, MEASURES, Scores, plain
+from wordtone.experiments.report import FOLLOWING, FORMAT, MEASURES, Measure, Scores, plain
 from wordtone.metrics.scores import Rows, Score
 
-_ALL = MEASURES | FOLLOWING
-_TEXT = {"match_over_shuffled": "Match gained", "colour_agreement": "Rank correlation"}
+_ALL = MEASURES | FOLLOWING | {"target": Measure("ΔE from its target", -1)}
+_TEXT = {"match_over_shuffled": "Match gained", "colour_agreement": "Rank correlation", "target": "ΔE from target"}
 _LABELS = {name: MEASURES[name].label for name in PAPER_MEASURES} | _TEXT | {"variation": "ΔE between texts"}
 _VERDICTS = ("unclear", "holds", "reversed")
 
@@ -60,6 +60,8 @@ class Orderings:
             "The paper's four measures favour doing nothing, so each ordering is also tested on two measures of "
             "following: the SigLIP match gained over the wrong text, and the rank correlation of the move "
             "with the colours of the text's own picture. The paper claims nothing for those.",
+            "'ΔE from target' is each run's last score in training, on val pairs: how far its picture is from the one "
+            "that it should give. The two presets learn from different pairs, so compare it within a table.",
             *shipped["warnings"],
             shipped["resizing"],
             *(f"{use}: {name}." for use, name in shipped["features"].items()),

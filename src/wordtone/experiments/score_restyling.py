@@ -29,7 +29,8 @@ NOTES = [
 ]
 
 
-def score_restyling(sampling: Sampling, model: Path | None, *, stages: bool = True) -> Report:
+def score_restyling(sampling: Sampling, model: Path | None, *, stages: bool = True, controls: bool = True) -> Report:
+    """Without `controls`, the row for the wrong texts has only what the measures of following need."""
     pairs, refused = readable(sampling.pairs(), restyler(model).check, sampling.limit)
     texts = [pair.text for pair in pairs]
     others, inception, style, siglip = wrong_texts(texts), extractors.INCEPTION, FlowStyle(), SiglipPictures()
@@ -58,7 +59,8 @@ def score_restyling(sampling: Sampling, model: Path | None, *, stages: bool = Tr
                 figures = [Figure(jpeg(one), wrong if name == "shuffled" else "") for name, one in results.items()]
                 grid.append([texts[index], *figures])
         for name, pictures in made.items():
-            tallies[name].add(inception, pictures)
+            if controls or name != "shuffled":
+                tallies[name].add(inception, pictures)
             tallies[name].add(style, pictures)
             if name in _ASKED_OF_TEXT:
                 tallies[name].add(siglip, pictures, sampling.subset)
@@ -68,7 +70,8 @@ def score_restyling(sampling: Sampling, model: Path | None, *, stages: bool = Tr
     matches = {name: match(tallies[name][siglip], texts[: sampling.subset]) for name in _ASKED_OF_TEXT}
     rows: dict[str, Scores] = {}
     for name, tally in tallies.items():
-        rows[name] = inception_scores(tally[inception], reference[inception], paired=True)
+        seen = controls or name != "shuffled"
+        rows[name] = inception_scores(tally[inception], reference[inception], paired=True) if seen else {}
         rows[name]["style_loss"] = Score.mean(losses[name])
         rows[name] |= {measure: Score.mean(values) for measure, values in tally.values.items()}
         if name in matches:
