@@ -22,8 +22,7 @@ def make_clip(
     with av.open(path, "w", container_options=options or {}) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, 25, time_base=Fraction(1, 1000), width=size[0], height=size[1])
-        stream.pix_fmt, stream.colorspace, stream.color_range = pix_fmt, matrix, 1 + full
-        for name, value in attributes.items():
+        for name, value in ({"pix_fmt": pix_fmt, "colorspace": matrix, "color_range": 1 + full} | attributes).items():
             setattr(stream.codec_context, name, value)
         if rotation:
             stream.set_display_rotation(rotation)
@@ -162,6 +161,14 @@ def test_location_is_dropped_unless_asked_for(tmp_path, key, keep_gps):
     kept = probe(tmp_path / "b.mov").tags
     assert (b"48.8577" in (tmp_path / "b.mov").read_bytes()) == keep_gps
     assert kept["title"] == "Paris" and kept["creation_time"].startswith("2020-01-02T03:04:05")
+
+
+def test_a_tag_that_is_not_utf8_does_not_stop_a_clip(tmp_path):
+    source = make_clip(tmp_path / "a.mkv", tags={"title": "Cafe noir"})
+    source.write_bytes(source.read_bytes().replace(b"Cafe noir", "Café noir".encode("latin-1")))
+    map_frames(source, tmp_path / "b.mkv", unchanged)
+    found = probe(tmp_path / "b.mkv")
+    assert len(found.frames) == 4 and found.tags["title"].endswith(" noir")
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mp4", {}), ("a.mkv", {"live": "1"})])

@@ -28,7 +28,7 @@ class _UnusableError(Exception):
 
 def _open(path: StrPath) -> InputContainer:
     options = {"format_whitelist": _CONTAINERS}
-    return av.open(f"file:{Path(path)}", "r", container_options=options, metadata_errors="replace")
+    return av.open(f"file:{Path(path)}", "r", container_options=options)
 
 
 @contextmanager
@@ -52,7 +52,7 @@ class Clip:
         if not videos or videos[0].codec_context is None:
             raise _UnusableError("it holds no video that can be decoded")
         self._path, self.container, self.stream = path, container, videos[0]
-        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.thread_type = "AUTO"
         self._seconds = (container.duration or 0) / av.time_base
         self.length = self.stream.frames or round(self._seconds * (self.stream.average_rate or 0)) or None
         self.first = _first_frame(path, self.stream.index)
@@ -75,7 +75,7 @@ class Clip:
         for packet in self.container.demux():
             if (time := packet.dts if packet.pts is None else packet.pts) is not None:
                 end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
-            if packet.stream.index == self.stream.index:
+            if packet.stream_index == self.stream.index:
                 yield from self.stream.decode(packet)
             else:
                 others(packet)

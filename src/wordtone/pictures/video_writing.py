@@ -102,7 +102,7 @@ class Writer:
 
     def carry(self, packet: "Packet[Any]") -> None:
         """Carry over a packet of sound or subtitles, and pass over any other."""
-        index = packet.stream.index
+        index = packet.stream_index
         if index in self._recoded:
             for frame in packet.decode():
                 with _reporting(self._name):
@@ -122,14 +122,15 @@ class Writer:
         rate = source.guessed_rate or source.average_rate
         options = dict(ENCODER_OPTIONS[encoder])
         stream = cast(VideoStream, self._container.add_stream(encoder, rate, options, time_base=source.time_base))
-        stream.width, stream.height = converter.size
-        stream.pix_fmt, stream.thread_type = self._pixel_format, "AUTO"
-        stream.colorspace, stream.color_range = converter.matrix, converter.range
-        stream.color_primaries, stream.color_trc = converter.primaries, converter.transfer
+        codec = stream.codec_context
+        codec.width, codec.height = converter.size
+        codec.pix_fmt, codec.thread_type = self._pixel_format, "AUTO"
+        codec.colorspace, codec.color_range = converter.matrix, converter.range
+        codec.color_primaries, codec.color_trc = converter.primaries, converter.transfer
         if source.sample_aspect_ratio:
-            stream.codec_context.sample_aspect_ratio = source.sample_aspect_ratio
+            codec.sample_aspect_ratio = source.sample_aspect_ratio
         if encoder == "libx265" and "mkv" not in self._container.format.extensions:
-            stream.codec_tag = "hvc1"  # Apple's players refuse the default tag.
+            codec.codec_tag = "hvc1"  # Apple's players refuse the default tag.
         if (matrix := self._clip.first.side_data.get(Type.DISPLAYMATRIX)) is not None:
             stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
         stream.metadata.update(self._tags(source.metadata))
@@ -145,7 +146,7 @@ class Writer:
             stream = self._copied[source.index] = self._container.add_stream_from_template(source)
         elif isinstance(source, AudioStream):
             encoder = "aac" if "aac" in self._container.supported_codecs else "libopus"
-            channels = source.layout.nb_channels
+            channels = source.codec_context.layout.nb_channels
             added = self._container.add_stream(
                 encoder, 48_000, layout=f"{channels}c", bit_rate=channels * _AUDIO_BITS_PER_CHANNEL
             )
