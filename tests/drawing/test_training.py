@@ -12,19 +12,25 @@ from torch.nn import functional as F
 import wordtone
 from wordtone.drawing.drawer import DRAWN, PLAN, drawer
 from wordtone.drawing.styles import DESCRIPTION
+from wordtone.models.card import SHIPPED
 from wordtone.nets.drawing.layers import Layer
 from wordtone.nets.drawing.stackgan import StackGan
 from wordtone.nets.drawing.styles import Style
 from wordtone.nets.settings import DrawingSettings
 from wordtone.restyling.api import SAMPLES
 from wordtone.restyling.wish import STYLES
+from wordtone.training.drawing import train_generate
 from wordtone.training.drawing.album import Album
 from wordtone.training.drawing.bootstrap import Bootstrap, subject_mask
+from wordtone.training.drawing.both_recipe import gridding
 from wordtone.training.drawing.captions import captions_of, subject_of
 from wordtone.training.drawing.course import SHARES, Course
+from wordtone.training.drawing.plan_recipe import favour
 from wordtone.training.drawing.presets import DRAWING
 from wordtone.training.drawing.second_recipe import any_window
+from wordtone.training.iterative import as_tensor
 from wordtone.training.presets import choose
+from wordtone.training.runs import Run
 from wordtone.training.sets import Row, rows_of
 
 TINY = ["gf_dim=4", "df_dim=2", "batch=2", "second_batch=4", "bootstrap=2", "captions=1"]
@@ -80,6 +86,44 @@ def test_a_stage_resumes_to_the_same_weights(views, tmp_path):
     resumed.take("first", 2)
     for name, tensor in whole.gan.first.state_dict().items():
         assert torch.equal(tensor, resumed.gan.first.state_dict()[name]), name
+
+
+def test_one_stage_of_a_trained_model_leaves_the_rest_as_it_was(views, tmp_path, monkeypatch):
+    exported = []
+    monkeypatch.setattr(train_generate, "export_drawing", lambda gan, *_: exported.append(gan.state_dict()) or [])
+    run = Run(views, tmp_path / "model", 1, changes=["second_batch=4"])
+    part = train_generate.train_generate(run, stage="second").parts["generate"]
+    assert part["subjects"] == ["flower", "bird"] and part["steps"] == dict.fromkeys(SHARES, 0) | {"second": 1}
+    before = load_file(SHIPPED / "draw.safetensors")
+    changed = {name for name, tensor in exported[0].items() if not torch.equal(tensor, before[name].to(tensor))}
+    assert changed and all(name.startswith(("second.", "critics.second.")) for name in changed)
+
+
+def test_both_stages_learn_together_and_start_afresh_when_one_has_moved_on(views, tmp_path):
+    def after(*stages):
+        course = course_in(tmp_path, views, "default", "both_batch=2")
+        for stage, steps in stages:
+            course.take(stage, steps)
+        return course
+
+    apart = after(("reader", 1), ("first", 1), ("second", 1)).gan.state_dict()
+    together = after(("both", 1)).gan.state_dict()
+    changed = {name.split(".")[0] for name, tensor in together.items() if not torch.equal(tensor, apart[name])}
+    assert changed >= {"first", "second"}
+    assert all(map(torch.equal, together.values(), after(("both", None)).gan.state_dict().values()))
+    assert after(("second", 2), ("both", None)).steps["both"] == 0
+
+
+def test_stripes_on_the_generators_grid_cost_far_more_than_a_photo_does():
+    photo = as_tensor(SAMPLES / "poppies.jpg", 256)[..., :160, :160]
+    assert gridding(photo + 0.05 * (torch.arange(160) % 4 < 2)) > 10 * gridding(photo)
+
+
+def test_plans_are_favoured_as_their_drawings_near_real_pictures():
+    torch.manual_seed(0)
+    real = torch.ones(8) + 0.1 * torch.randn(50, 8)
+    odds = favour(torch.cat([torch.randn(25, 8), real[:25]]), real)
+    assert odds[:25].max() < odds[25:].min() and odds.min() > 0 and odds.mean() == pytest.approx(1, abs=0.01)
 
 
 def test_a_stage_names_the_one_that_it_needs(views, tmp_path):

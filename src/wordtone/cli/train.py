@@ -14,7 +14,7 @@ from wordtone.errors import DataError
 from wordtone.models.card import Card
 
 _RESTYLE_STEPS = "300, or 3500 from nothing"
-_STAGES = ["reader", "scope", "sampler", "first", "second", "styled"]
+_STAGES = ["reader", "scope", "first", "second", "styled", "both", "sampler"]
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def declare_run(parser: argparse.ArgumentParser, presets: str) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.force and getattr(args, "stage", None) not in (None, _STAGES[0]):
-        folder = args.out / "training" / "generate" / args.stage
+        folder = args.out / "training" / "generate" / ("both-*" if args.stage == "both" else args.stage)
         raise DataError(f"--force would delete every stage: to train this one again, delete {folder} and leave it out")
     with needing_extra("Training", "train"):
         from wordtone.training import team

@@ -15,17 +15,21 @@ LAYOUT = slice(_PARTS[0], _PARTS[0] + _PARTS[1])
 _LEVELS = 4  # of each channel, in the histogram
 
 
-def traits(picture: Tensor, maps: list[Tensor]) -> list[Tensor]:
-    """What each part of a plan sums up, from a picture and its backbone maps."""
-    kind = torch.cat([x.mean((2, 3)) for x in maps[2:]], 1)
-    layout = (maps[3] - maps[3].mean((2, 3), keepdim=True)).flatten(1)
+def colour_of(picture: Tensor) -> Tensor:
+    """A histogram of the middle of a picture, and its broad colours."""
     small, places = F.adaptive_avg_pool2d(picture, 16), torch.linspace(-1, 1, 16).to(picture)
     middle = (-3.5 * (places[:, None] ** 2 + places**2)).flatten().softmax(0)
     levels = torch.linspace(0.05, 0.95, _LEVELS).to(picture)
     red, green, blue = (-30 * (small.flatten(2)[..., None] - levels) ** 2).softmax(3).unbind(1)
     histogram = torch.einsum("bpi,bpj,bpk->bijk", red * middle[:, None], green, blue).flatten(1)
-    colour = torch.cat([4 * (histogram + 0.003).sqrt(), F.avg_pool2d(small, 4).flatten(1)], 1)
-    return [kind, layout, colour]
+    return torch.cat([4 * (histogram + 0.003).sqrt(), F.avg_pool2d(small, 4).flatten(1)], 1)
+
+
+def traits(picture: Tensor, maps: list[Tensor]) -> list[Tensor]:
+    """What each part of a plan sums up, from a picture and its backbone maps."""
+    kind = torch.cat([x.mean((2, 3)) for x in maps[2:]], 1)
+    layout = (maps[3] - maps[3].mean((2, 3), keepdim=True)).flatten(1)
+    return [kind, layout, colour_of(picture)]
 
 
 def shade_of(picture: Tensor) -> Tensor:

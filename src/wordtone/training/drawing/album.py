@@ -55,6 +55,7 @@ class Album:
             for rows, subject in zip(sets, self.subjects, strict=True)
             for row in rows
         ]
+        self.sets = torch.tensor([index for index, rows in enumerate(sets) for _ in rows])
         # A small set is drawn from more often than its size alone would give, as it has as much to teach.
         self._odds = torch.tensor([len(rows) ** -0.7 for rows in sets for _ in rows]).double().cumsum(0)
         self.pixels = kept(folder / "pictures.npy", len(self.rows), self._decoded)

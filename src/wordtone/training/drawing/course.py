@@ -1,6 +1,6 @@
 """The drawing model's stages in their order, each with its own checkpoint."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from wordtone.nets.drawing.stackgan import StackGan
 from wordtone.training.checkpoints import BEST, CHECKPOINT, restore
 from wordtone.training.drawing.album import Album
 from wordtone.training.drawing.bootstrap import Bootstrap
+from wordtone.training.drawing.both_recipe import BothRecipe, Stack
 from wordtone.training.drawing.duel import Duel
 from wordtone.training.drawing.first_recipe import FirstRecipe
 from wordtone.training.drawing.material import Material
@@ -27,9 +28,10 @@ from wordtone.training.recipe import Recipe
 from wordtone.training.runs import Run
 
 # Each stage's steps, for each step of Stage I.
-SHARES = {"reader": 0.25, "scope": 0.15, "sampler": 0.6, "first": 1.0, "second": 1.0, "styled": 0.35}
+SHARES = {"reader": 0.25, "scope": 0.15, "first": 1.0, "second": 1.0, "styled": 0.35, "both": 0.6, "sampler": 0.6}
 _NEEDS = {"sampler": ["reader"], "first": ["reader"], "second": ["reader", "first"]}
-_NEEDS["styled"] = [*_NEEDS["second"], "second"]
+_NEEDS["both"] = _NEEDS["styled"] = [*_NEEDS["second"], "second"]
+_PHOTOS: dict[str, Callable[..., Duel[Any]]] = {"first": FirstRecipe, "second": SecondRecipe, "both": BothRecipe}
 
 
 class Course:
@@ -44,8 +46,13 @@ class Course:
         *,
         held: Album | None = None,
         run: Run | None = None,
+        trained: bool = False,
     ) -> None:
-        """Stages I and II are scored on `held`. With no `run`, each stage is simply trained."""
+        """Stages I and II are scored on `held`. With no `run`, each stage is simply trained.
+
+        If `gan` is `trained` already, a stage that has no checkpoint stays as it is. A model needs no `both`.
+        """
+        self._trained = trained
         self.gan, self._preset, self._paintings, self._folder, self._seed = gan, preset, paintings, folder, seed
         self._material, self._held, self._run = Material(album, gan), held, run or Run(folder, folder, 0, seed=seed)
         self.steps: dict[str, int] = {}  # of the stages that `gan` now holds
@@ -65,9 +72,12 @@ class Course:
         if stage == "scope":
             return ScopeRecipe(gan.scope, material)
         if stage == "sampler":
-            return PlanRecipe(gan.sampler, material)
+            draws = not preset.net.tiled and (self._trained or (self._folder / "second" / CHECKPOINT).exists())
+            if draws and "both" not in self.steps:
+                self.take("both")
+            return PlanRecipe(gan.sampler, material, Stack(gan) if draws else None)
         if stage != "styled":
-            duel = (FirstRecipe if stage == "first" else SecondRecipe)(gan, preset, material)
+            duel = _PHOTOS[stage](gan, preset, material)
             if self._unseen:
                 self._unseen.edition = material.edition
                 duel.hold_out(self._unseen)
@@ -91,8 +101,13 @@ class Course:
             if needed not in self.steps:
                 self.take(needed)
         folder = self._folder / stage
+        if stage == "both":  # it holds a copy of each stage, so it starts afresh when either has been carried further
+            folder = self._folder / f"both-{self.steps['first']}-{self.steps['second']}"
         if steps is None and not (folder / CHECKPOINT).exists():
-            raise DataError(f"train the stage '{stage}' first, or leave out --stage to train them all")
+            if not self._trained and stage != "both":
+                raise DataError(f"train the stage '{stage}' first, or leave out --stage to train them all")
+            self.steps[stage] = 0
+            return
         recipe = self.recipe(stage)
         if steps is not None:
             self.scores[stage] = self._run.teach(recipe, folder, steps)

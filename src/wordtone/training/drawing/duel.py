@@ -24,6 +24,7 @@ class Seen(NamedTuple):
 
 class Duel(Recipe, Generic[Generator]):
     decay = False
+    heed = 1.0  # the weight of the critic's opinion
 
     def __init__(
         self, generator: Generator, critic: nn.Module, preset: DrawingPreset, material: Material, batch: int
@@ -65,7 +66,7 @@ class Duel(Recipe, Generic[Generator]):
         ).sum()
         besides = sum(getattr(self.preset, f"{name}_weight") * loss for name, loss in losses.items())
         self.nets.zero_grad()
-        (fooling + besides).backward(inputs=self._sides[0], retain_graph=True)
+        (self.heed * fooling + besides).backward(inputs=self._sides[0], retain_graph=True)
         judging.backward(inputs=self._sides[1])
         self.steps += 1
         for optimiser in self.optimisers:

@@ -13,6 +13,7 @@ from wordtone.files import atomic
 from wordtone.nets.drawing.backbone import Backbone
 from wordtone.nets.drawing.plans import LAYOUT, Planner, shade_of, traits
 from wordtone.nets.drawing.stackgan import StackGan
+from wordtone.nets.drawing.witnesses import Witnesses
 from wordtone.text.tokens import Tokeniser
 from wordtone.text.vocabulary import Vocabulary
 from wordtone.training.corpus import Corpus
@@ -34,6 +35,10 @@ class Material:
         self.edition = 0  # the steps that the reader has had; it must be trained before `texts` is first used
         self.backbone = Backbone().to(album.device)
         self.corpus = Corpus(Tokeniser("minilm", Vocabulary([])), album.device)
+
+    @cached_property
+    def witnesses(self) -> Witnesses:
+        return Witnesses().to(self.album.device)
 
     @cached_property
     @torch.no_grad()

@@ -37,7 +37,7 @@ def train_generate(
 ) -> Card | None:
     """Learn to draw the captioned set and any sets `also` given, in the named styles and those of `paintings`.
 
-    With a `stage`, that one alone is trained to `run.steps`. There is no model, and so no card, until all have run.
+    With a `stage`, that one alone is trained to `run.steps`. A fresh run has no model, or card, until all have run.
     """
     preset, device, start = choose(DRAWING, run.preset, run.changes), run.torch_device(), Start(run, "generate", model)
     training = asdict(preset)
@@ -66,11 +66,13 @@ def train_generate(
     if earlier:
         gan.load_state_dict(load_file(start.file(WEIGHTS)))
     styles = [row.path for row in rows.get("paintings", [])]
-    course = Course(gan, preset, album, styles, folder, run.seed, held=held, run=run)
+    course = Course(gan, preset, album, styles, folder, run.seed, held=held, run=run, trained=bool(earlier))
     wanted = {stage: run.steps} if stage else {name: max(1, round(share * run.steps)) for name, share in SHARES.items()}
+    if not preset.both_batch and wanted.pop("both", 0) and stage:
+        raise DataError("these settings leave out the stage 'both': add --set both_batch=4")
     for name, steps in wanted.items():
         course.take(name, steps)
-    if not all((folder / name / CHECKPOINT).exists() for name in SHARES):
+    if not earlier and not all((folder / name / CHECKPOINT).exists() for name in SHARES.keys() - {"both"}):
         return None
     for name in SHARES:
         if name not in course.steps:
@@ -78,12 +80,15 @@ def train_generate(
 
     def export() -> list[Path]:
         counts = Counter(word for texts in album.captions for text in set(texts) for word in words_of(text.lower()))
-        files = export_drawing(gan, Vocabulary(word for word, count in counts.most_common() if count > 2), run.out)
+        known = [] if course.steps["reader"] else Vocabulary.read(start.file("captions.txt")).indices
+        words = dict.fromkeys([*known, *(word for word, count in counts.most_common() if count > 2)])
+        files = export_drawing(gan, Vocabulary(words), run.out)
         if not stage:  # which may have others running beside it
             shutil.rmtree(cache)
         return files
 
-    part = plan | {"subjects": album.subjects, "styles": list(STYLES)}
+    subjects = earlier["subjects"] if earlier and not course.steps["scope"] else album.subjects
+    part = plan | {"subjects": subjects, "styles": list(STYLES)}
     return start.finish(
         part | {"steps": {name: course.steps[name] for name in SHARES}, "scores": course.scores}, export
     )
