@@ -5,5 +5,5 @@ from wordtone.errors import WordtoneError
 from wordtone.restyling.api import Look, restyle
 from wordtone.stories import illustrate
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Drawing", "Look", "WordtoneError", "generate", "illustrate", "restyle"]

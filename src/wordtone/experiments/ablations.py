@@ -89,6 +89,7 @@ class Ablations:
         sampling, stored = self.sampling, _stored(path)
         rows = rows_of(sampling.data, "val")
         asked = {
+            "measures": 2,  # raise it when a report gains one
             "model": {"steps": self.steps} if run else opened(None).card.files["restyle.safetensors"],
             "sample": [describe(sampling.data, rows, ())["digest"], sampling.limit, sampling.subset, sampling.seed],
         }

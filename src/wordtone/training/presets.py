@@ -98,9 +98,21 @@ GAN = {
 FINE_TUNING = ("batch=32", "rate=1e-3", "text_rate=3e-3")
 
 Preset = TypeVar("Preset", DrawingPreset, FlowPreset, GanPreset, PainterPreset)
-_MAY_BE_ZERO = ("weight", "rate", "betas", "squeezes", "spare", "_epoch", "paired_share", "iterations", "loose_steps")
+_MAY_BE_ZERO = (
+    "weight",
+    "rate",
+    "betas",
+    "squeezes",
+    "spare",
+    "_epoch",
+    "paired_share",
+    "iterations",
+    "loose_steps",
+    "both_batch",
+)
 _ALLOWED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "betas": (lambda betas: max(betas) < 1, "below 1"),
+    "both_batch": (lambda batch: batch != 1, "0, or at least 2"),
     "df_dim": (lambda width: width % 2 == 0, "even"),
     "gf_dim": (lambda width: width % 4 == 0, "a multiple of 4"),
     "paired_share": (lambda share: share <= 0.75, "at most 0.75"),
