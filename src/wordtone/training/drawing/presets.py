@@ -24,7 +24,7 @@ class DrawingPreset:
     paired_share: float = 0.4  # of Stage II's inputs, so many are shrunken real pictures and not Stage I's
     layout_weight: float = 20.0  # on Stage II keeping the broad colours
     likeness_weight: float = 3.0  # on its features matching those of a picture that was shrunk
-    gram_weight: float = 60.0  # on its Gram matrices matching the painting's
+    gram_weight: float = 6.0  # on its Gram matrices matching the painting's
     both_batch: int = 4  # for the two stages together; 0 leaves that stage out
     both_lr: float = 4e-4
     transport_weight: float = 50.0  # on whole drawings having the feature moments of real pictures

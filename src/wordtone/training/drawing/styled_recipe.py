@@ -14,6 +14,8 @@ from wordtone.training.drawing.material import Material
 from wordtone.training.drawing.presets import DrawingPreset
 from wordtone.training.drawing.second_recipe import any_window, grain_for, likeness, middle_window
 
+_MEASURED = 96  # the side of the crops whose Gram matrices are taken
+
 
 class StyledRecipe(Duel[AnySecond]):
     """The critic holds it to the bootstrap's pictures, and a Gram loss to the paintings themselves."""
@@ -25,10 +27,12 @@ class StyledRecipe(Duel[AnySecond]):
         self._first, self._crop, self._bootstrap = gan.first.to(material.album.device).eval(), gan.crop, bootstrap
 
     def _gram_loss(self, made: Tensor, paintings: Tensor) -> Tensor:
-        """VGG is the dearest part of a step, so it sees half of the batch."""
-        count = len(made) // 2
+        """VGG is the dearest part of a step, so it sees a part of a quarter of the batch."""
+        count = -(-len(made) // 4)
         wanted = [*map(torch.cat, zip(*map(self._bootstrap.grams, paintings[:count].tolist()), strict=True))]
-        distance = gram_distance(self._bootstrap.vgg(made[:count]), wanted)
+        top, left = torch.randint(self._crop - _MEASURED + 1, (2,)).tolist()
+        part = made[:count, :, top : top + _MEASURED, left : left + _MEASURED]
+        distance = gram_distance(self._bootstrap.vgg(part, 3), wanted)
         return (distance / distance.detach().clamp(min=1)).mean()  # a nearly blank painting is far from everything
 
     def step(self) -> dict[str, Tensor]:
