@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from wordtone.drawing.drawer import DRAWN, PLAN
 
 _STEPS = 10
-_GUIDANCE = 1.5  # above 1, plans keep closer to the caption than real pictures do
+_GUIDANCE = 2.0  # above 1, plans keep closer to the caption than real pictures do
 
 
 class Sampler(nn.Module):

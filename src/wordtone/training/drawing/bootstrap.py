@@ -16,6 +16,7 @@ from wordtone.drawing.styles import describe
 from wordtone.files import atomic
 from wordtone.looks import FixedLook, identity
 from wordtone.looks.brushwork import CODE, Brushwork
+from wordtone.looks.painting import swatch
 from wordtone.looks.texture import Texture
 from wordtone.nets.drawing.styles import Style
 from wordtone.nets.perceptual import Vgg, grams
@@ -24,7 +25,7 @@ from wordtone.restyling.restyler import restyler
 from wordtone.restyling.wish import STYLES
 from wordtone.training.drawing.album import Album, kept
 from wordtone.training.drawing.presets import DrawingPreset
-from wordtone.training.iterative import as_tensor, transfer
+from wordtone.training.iterative import transfer
 
 _EACH = 3  # pictures for each painting that has no name
 _STROKES = 1.8  # strokes made for a large photo would be lost at 256 px
@@ -65,7 +66,7 @@ class Bootstrap:
             self.styles[1::2] = len(STYLES) + items[1::2] // (2 * _EACH) % len(others)
         self.pictures = album.draw(count, chance) // 2
         self._read = lru_cache(len(STYLES) + 2)(lambda style: read(self.paintings[style], max_size=1024))
-        self.grams = lru_cache(512)(self._grams)
+        self.grams = lru_cache(1024)(self._grams)
         described = kept(
             folder / "paintings.npy", len(self.paintings), lambda: (describe(self._read(i)) for i in self._indices)
         )
@@ -93,7 +94,7 @@ class Bootstrap:
 
     @torch.no_grad()
     def _grams(self, style: int) -> list[Tensor]:
-        return grams(self.vgg(as_tensor(self._read(style), SIDE).to(self._album.device)))
+        return grams(self.vgg(torch.tensor(swatch(self._read(style)), device=self._album.device), 3))
 
     def draw(self, count: int) -> tuple[Tensor, Tensor, Tensor, Style]:
         """At random: the album's views, the same in their styles, which paintings those are, and the styles."""
