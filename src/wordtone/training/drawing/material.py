@@ -1,6 +1,7 @@
 """What every stage learns from: each picture with its plan and its captions' features."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,6 +22,14 @@ from wordtone.training.drawing.album import Album, kept
 
 BLUR = 0.25  # noise on each plan, so that none names one picture and Stage I learns the plans in between
 _FITTED = 2048
+
+
+@contextmanager
+def fixed_chance() -> Iterator[None]:
+    """The same draws each time, which leave the run's own chance as it was."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        yield
 
 
 class Lesson(NamedTuple):
@@ -48,8 +57,7 @@ class Material:
         if planner.fitted:
             return planner
         if not path.exists():
-            with torch.random.fork_rng([]):
-                torch.default_generator.manual_seed(0)
+            with fixed_chance():
                 some = map(self.album.small, self.album.draw(min(_FITTED, 8 * len(self.album.rows))).split(16))
                 planner.fit([*map(torch.cat, zip(*(traits(x, self.backbone(x)) for x in some), strict=True))])
             with atomic(path, force=True) as temporary:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from wordtone.nets.drawing.sampler import Sampler
 from wordtone.training.drawing.both_recipe import Stack
-from wordtone.training.drawing.material import Material
+from wordtone.training.drawing.material import Material, fixed_chance
 from wordtone.training.drawing.witnessed import witnessed
 from wordtone.training.loop import Recipe, descend
 
@@ -39,8 +39,7 @@ class PlanRecipe(Recipe):
         if self._stack is None:
             return odds
         stack = self._stack.to(material.album.device)
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(0)
+        with fixed_chance():
             for index, subject in enumerate(material.album.subjects):
                 views, real = witnessed(material, index)
                 lessons = map(material.lesson, tqdm(views.split(4), subject, leave=False, mininterval=1))

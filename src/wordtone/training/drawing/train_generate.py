@@ -68,8 +68,10 @@ def train_generate(
     styles = [row.path for row in rows.get("paintings", [])]
     course = Course(gan, preset, album, styles, folder, run.seed, held=held, run=run, trained=bool(earlier))
     wanted = {stage: run.steps} if stage else {name: max(1, round(share * run.steps)) for name, share in SHARES.items()}
-    if not preset.both_batch and wanted.pop("both", 0) and stage:
-        raise DataError("these settings leave out the stage 'both': add --set both_batch=4")
+    if not preset.both_batch:
+        if stage == "both":
+            raise DataError("these settings leave out the stage 'both': add --set both_batch=4")
+        wanted.pop("both", None)
     for name, steps in wanted.items():
         course.take(name, steps)
     if not earlier and not all((folder / name / CHECKPOINT).exists() for name in SHARES.keys() - {"both"}):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from wordtone.training.drawing.album import kept
-from wordtone.training.drawing.material import Material
+from wordtone.training.drawing.material import Material, fixed_chance
 
 _MEASURED = 1800  # pictures, at most
 _PLACES = 6  # of each one's maps
@@ -26,11 +26,10 @@ def witnessed(material: Material, subject: int) -> tuple[Tensor, list[Tensor]]:
         for some in views.split(4):
             yield from torch.cat([x.flatten(1) for x in some_places(some)], 1).half().cpu().numpy()
 
-    with torch.random.fork_rng([]):
-        shapes = [x.shape[1:] for x in some_places(torch.tensor([0]))]
-        torch.default_generator.manual_seed(0)
+    with fixed_chance():
         pictures = (album.sets == subject).nonzero()[:, 0]
         views = material.turned(2 * pictures[torch.randperm(len(pictures))[:_MEASURED]])
         stored = torch.tensor(kept(album.folder / f"witnessed{subject}.npy", len(views), rows), device=album.device)
+        shapes = [x.shape[1:] for x in some_places(torch.tensor([0]))]
     parts = stored.float().split([shape.numel() for shape in shapes], 1)
     return views, [part.unflatten(1, shape) for part, shape in zip(parts, shapes, strict=True)]
